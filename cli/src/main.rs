@@ -1,0 +1,3 @@
+//! The `wave` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! The pure core of wave: events, state, gates and the next step.

@@ -1,0 +1,1 @@
+//! The run loop, prompts and views of wave, behind one API.

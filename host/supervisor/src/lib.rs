@@ -1,0 +1,1 @@
+//! Starts, watches and ends the process trees of wave's agents.

@@ -1,0 +1,1 @@
+//! The built first-party plugins embedded in wave.

@@ -1,0 +1,1 @@
+//! Write executors, severity policies and routers for wave.

@@ -1,0 +1,1 @@
+//! The starter skills and role prompts embedded in wave.
