@@ -1,1 +1,8 @@
-//! The pure core of wave: events, state, gates and the next step.
+//! The pure core of `wave`.
+
+pub mod markers;
+mod run;
+mod time;
+
+pub use run::*;
+pub use time::*;
