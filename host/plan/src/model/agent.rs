@@ -2,7 +2,11 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
 
-use super::{Check, Completion, DocImpact, Durability, Execution, Maturity, ProofLevel};
+use super::{
+    Check, Completion, Context7, Context7Request, DocImpact, Durability, Execution, ExecutorConfig,
+    Maturity, ProofLevel,
+};
+use crate::paths;
 
 /// One agent of a wave.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -17,12 +21,18 @@ pub struct Agent {
     pub slug: String,
     /// Decides the default executor, the skills and the stage in which the agent runs.
     pub role: Role,
+    /// Why the agent has that role, as a clause: "its title has the word `deploy`".
+    pub role_cause: String,
     /// Whether the agent owns implementation work, and so answers to the implementation gate.
     pub builder: bool,
     /// The report, or design packet, that the role must write.
     pub report_path: Option<String>,
     /// The imported role prompts, then the agent's own.
     pub prompt: String,
+    /// The agent's own part of the prompt.
+    pub prompt_overlay: String,
+    /// The role prompts that it imports.
+    pub role_prompt_paths: Vec<String>,
     /// Files, and folders with a trailing `/`.
     pub owned_paths: Vec<String>,
     /// The components that the agent works on.
@@ -39,6 +49,15 @@ pub struct Agent {
     pub exit_contract: Option<ExitContract>,
     /// Commands that the host runs after the agent.
     pub checks: Vec<Check>,
+    /// The skills that the wave file lists. [`Executor::skills`](super::Executor) has all it gets.
+    pub skills: Vec<String>,
+    /// The agent's own `### Context7`.
+    pub context7_config: Option<Context7Request>,
+    /// The outside documentation that the agent may use.
+    #[serde(rename = "context7Resolved")]
+    pub context7: Context7,
+    /// The agent's own `### Executor`.
+    pub executor_config: Option<ExecutorConfig>,
     /// What the agent runs on.
     pub execution: Execution,
     /// A hash of all that was declared for the agent. A result counts only while it is unchanged.
@@ -81,8 +100,8 @@ impl Agent {
 }
 
 fn covers(owned: &str, path: &str) -> bool {
-    let (owned, path) = (owned.trim_start_matches("./"), path.trim_start_matches("./"));
-    owned == path || (owned.ends_with('/') && path.starts_with(owned))
+    let (owned, path) = (paths::comparable(owned), paths::comparable(path));
+    owned == path || (owned.ends_with('/') && path.starts_with(&*owned))
 }
 
 /// What an agent is for.

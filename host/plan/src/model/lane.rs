@@ -3,14 +3,24 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
 
+use super::Role;
+
 /// The settings of one lane of one project.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Lane {
     /// The project's id.
     pub project: String,
+    /// The project's name for people.
+    pub project_name: String,
     /// The lane's name.
     pub name: String,
+    /// The ad-hoc run whose wave and state [`paths`](Self::paths) point at.
+    pub adhoc_run_id: Option<String>,
+    /// Where the role prompts are.
+    pub role_prompts: RolePrompts,
+    /// What happens when a rule about scope is broken.
+    pub enforcement: Enforcement,
     /// Where the lane's files are.
     pub paths: LanePaths,
     /// The documents that only the documentation steward edits.
@@ -29,6 +39,8 @@ pub struct Lane {
 pub struct LanePaths {
     /// The lane's documents.
     pub docs_dir: String,
+    /// The shared plan documents.
+    pub plans_dir: String,
     /// The wave files.
     pub waves_dir: String,
     /// Prompts, logs, results and every other export.
@@ -39,6 +51,60 @@ pub struct LanePaths {
     pub component_matrix: String,
     /// The benchmarks that eval targets may name.
     pub benchmark_catalog: String,
+    /// The matrix's twin for people.
+    pub component_matrix_doc: String,
+    /// The Context7 bundles.
+    pub context7_index: String,
+    /// The workspace's skill bundles.
+    pub skills_dir: String,
+    /// The editor's list of terminals.
+    pub terminals: String,
+}
+
+/// Where the role prompts are, relative to the workspace root.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct RolePrompts {
+    /// The folder that agents may import from.
+    pub dir: String,
+    /// The prompt of the design role and of each closure role.
+    pub paths: BTreeMap<Role, String>,
+}
+
+impl Default for RolePrompts {
+    fn default() -> Self {
+        let roles = Role::CLOSURE.into_iter().chain([Role::Design]);
+        Self {
+            dir: "docs/agents".into(),
+            paths: roles.map(|role| (role, format!("docs/agents/wave-{role}-role.md"))).collect(),
+        }
+    }
+}
+
+/// What happens when a rule about scope is broken.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    Display,
+    EnumString,
+    VariantNames,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Enforcement {
+    /// It is refused.
+    Strict,
+    /// It is allowed, with a notice.
+    #[default]
+    Warn,
+    /// It is allowed.
+    Off,
 }
 
 /// Where agents run.

@@ -3,15 +3,19 @@
 //! A run stores its [`Lane`] and [`Wave`] in the event log, so a new field needs a serde default.
 
 mod agent;
+mod context7;
 mod executor;
 mod lane;
 mod scales;
+mod skill;
 mod wave;
 
 pub use agent::*;
+pub use context7::*;
 pub use executor::*;
 pub use lane::*;
 pub use scales::*;
+pub use skill::*;
 pub use wave::*;
 
 /// One lane's settings and its waves.

@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
+use strum::{EnumString, VariantNames};
 
-use super::{Agent, Maturity};
+use super::{Agent, Context7Request, Maturity, Role, Skill};
 
 /// One wave file, resolved against its lane's settings.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -13,6 +14,14 @@ pub struct Wave {
     pub file: String,
     /// The SHA-256 of the file.
     pub file_hash: String,
+    /// Recorded for whoever commits the result.
+    pub commit_message: Option<String>,
+    /// Where the wave deploys. The default's kind selects skills.
+    pub deploy_environments: Vec<DeployEnvironment>,
+    /// The Context7 choices of agents that make none.
+    pub context7_defaults: Option<Context7Request>,
+    /// Every skill that an agent gets on any executor of its chain.
+    pub skills: Vec<Skill>,
     /// The components that this wave raises.
     pub component_promotions: Vec<Promotion>,
     /// What cont-EVAL must measure.
@@ -32,6 +41,12 @@ impl Wave {
     /// The agent with this id.
     pub fn agent(&self, id: &str) -> Option<&Agent> {
         self.agents.iter().find(|agent| agent.id == id)
+    }
+
+    /// The kind of the default deploy environment.
+    pub fn deploy_kind(&self) -> Option<&str> {
+        let default = self.deploy_environments.iter().find(|environment| environment.is_default)?;
+        Some(&default.kind)
     }
 
     /// Whether the wave promotes a component to a level that needs live proof.
@@ -60,6 +75,18 @@ pub struct RoleBindings {
     pub integration_agent_id: String,
     /// Updates the shared plan documents.
     pub documentation_agent_id: String,
+}
+
+impl RoleBindings {
+    /// Each role with the id that it is bound to.
+    pub fn all(&self) -> [(Role, &str); 4] {
+        [
+            (Role::ContQa, &self.cont_qa_agent_id),
+            (Role::ContEval, &self.cont_eval_agent_id),
+            (Role::Integration, &self.integration_agent_id),
+            (Role::Documentation, &self.documentation_agent_id),
+        ]
+    }
 }
 
 impl Default for RoleBindings {
@@ -97,6 +124,20 @@ pub struct ClosureRules {
     pub skip_cont_qa: bool,
 }
 
+/// A place that the wave deploys to.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct DeployEnvironment {
+    /// Unique in the wave.
+    pub id: String,
+    /// Any identifier, such as `kubernetes`.
+    pub kind: String,
+    /// Marked `default`, or first when none is.
+    pub is_default: bool,
+    /// Prose for people.
+    pub notes: Option<String>,
+}
+
 /// A component and the level that the wave takes it to.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -128,8 +169,11 @@ pub struct EvalTarget {
 }
 
 /// Who chooses an eval target's benchmarks.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, EnumString, VariantNames,
+)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Selection {
     /// The wave file: all that it lists must run.
     #[default]
