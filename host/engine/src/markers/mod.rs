@@ -18,6 +18,8 @@ mod marker;
 mod scanner;
 mod states;
 mod status;
+#[cfg(test)]
+mod tests;
 mod verdict;
 
 pub use claims::Claims;

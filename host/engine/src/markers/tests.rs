@@ -1,0 +1,253 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::json;
+
+use super::limits::{DETAIL_BYTES, ENTRIES};
+use super::*;
+
+const MET: &str = "[wave-proof] completion=contract durability=none proof=unit state=met";
+const NOT_MET: &str = "[wave-proof] completion=contract durability=none proof=unit state=gap";
+const GAP: &str = "[wave-gap] kind=ops detail=no alert";
+
+const EVERY_KIND: [&str; 11] = [
+    MET,
+    "[wave-doc-delta] state=shared-plan paths=a.md,docs/b c.md detail=Moved",
+    "[wave-component] component=Job_Queue level=repo-landed state=met",
+    GAP,
+    "[wave-design] state=blocked decisions=1 assumptions=2 open_questions=3",
+    "[wave-eval] state=satisfied targets=1 benchmarks=2 regressions=0 target_ids=a benchmark_ids=b,c",
+    "[wave-security] state=concerns findings=1 approvals=2",
+    "[wave-integration] state=needs-more-work claims=1 conflicts=2 blockers=3",
+    "[wave-doc-closure] state=no-change",
+    "[wave-gate] architecture=pass integration=concerns durability=blocked live=gap docs=pass",
+    "[wave-verdict] hold detail=waiting for state=live",
+];
+
+/// Scans lines of plain output. `say:` starts a message, and `signal:` a marker sent directly.
+fn scan(prompt: &str, lines: &[&str]) -> Claims {
+    let mut scanner = Scanner::new(prompt);
+    for line in lines {
+        match line.split_once(':') {
+            Some(("say", text)) => scanner.message(text),
+            Some(("signal", marker)) => scanner.signal(marker.parse().unwrap()),
+            _ => scanner.line(line),
+        }
+    }
+    scanner.finish()
+}
+
+#[track_caller]
+fn check(prompt: &str, lines: &[&str], expected: &[&str]) {
+    let found: Vec<_> = scan(prompt, lines).markers().map(|marker| marker.to_string()).collect();
+    assert_eq!(found, expected);
+}
+
+fn reason(line: &str) -> String {
+    line.parse::<Marker>().unwrap_err().to_string()
+}
+
+#[test]
+fn canonical_lines_read_back_as_themselves() {
+    check("", &EVERY_KIND, &EVERY_KIND);
+}
+
+#[test]
+fn claims_survive_serialisation() {
+    let noise =
+        ["[wave-phase] Coding", "[deploy-status] service=api state=failed", "[wave-gap] x=1"];
+    let claims = scan("", &[&EVERY_KIND[..], &noise].concat());
+    let summary = serde_json::to_value(&claims).unwrap();
+    assert_eq!(serde_json::from_value::<Claims>(summary).unwrap(), claims);
+    assert_eq!(serde_json::from_str::<Claims>("{}").unwrap(), Claims::default());
+    let empty = serde_json::to_value(Claims::default()).unwrap();
+    assert_eq!(empty["structuredSignalDiagnostics"]["docDelta"]["rawCount"], json!(0));
+}
+
+#[test]
+fn a_rejection_says_what_to_write() {
+    assert_eq!(reason(&format!("{MET}.")), "`state` must be one of met, gap, not `met.`");
+    assert_eq!(
+        reason("[wave-doc-delta] paths=a.md"),
+        "`state` is missing; it must be one of none, owned, shared-plan"
+    );
+    assert_eq!(
+        reason("[wave-security] state=clear findings=several approvals=0"),
+        "`findings` must be a number, not `several`"
+    );
+    assert_eq!(
+        reason("[wave-verdict] pass|blocked"),
+        "the tag must be followed by one of pass, concerns, blocked, hold"
+    );
+}
+
+#[test]
+fn templates_and_quotations_are_not_rejections() {
+    let lines = [
+        "[wave-verdict] <pass|blocked>",
+        "[wave-gap] kind=<kind>",
+        "```",
+        "so:",
+        "[wave-gap]",
+        "```",
+    ];
+    assert_eq!(scan("", &lines), Claims::default());
+}
+
+#[test]
+fn diagnostics_tell_which_component_was_rejected() {
+    let bad = "[wave-component] component=api level=repo-landed state=done owner=me";
+    let only_bad = scan("", &[bad]).diagnostics;
+    assert!(only_bad.rejected_component("queue"));
+
+    let mixed = scan("", &[bad, "[wave-component] state=met component=db level=x"]).diagnostics;
+    assert!(mixed.rejected(Kind::Component) && !mixed.rejected(Kind::Proof));
+    assert!(mixed.rejected_component("api") && !mixed.rejected_component("queue"));
+    let tally = mixed.tally(Kind::Component).unwrap();
+    assert_eq!((tally.raw_count, tally.accepted_count, tally.normalized_count), (2, 1, 1));
+    assert_eq!(tally.seen_component_ids, ["api", "db"]);
+    assert_eq!(tally.unknown_keys_seen, ["owner"]);
+    assert_eq!(tally.rejected_samples[0].raw_values["state"], "done");
+}
+
+#[test]
+fn decoration_does_not_hide_a_marker() {
+    check("", &[&format!("\u{feff}{MET}")], &[MET]);
+    check("", &["`[WAVE-GAP] kind=ops detail=no alert`"], &[GAP]);
+    check("", &["\x1b[1m[wave-gap]\x1b[0m kind=ops\tdetail=no alert"], &[GAP]);
+}
+
+#[test]
+fn a_fence_that_never_closes_does_not_expose_the_quotations_after_it() {
+    check("", &["Title", "~~~~~", "```", "For example:", MET, "```", GAP], &[GAP]);
+    check("", &["~~~~~", "```", MET, "```"], &[MET]);
+    check("", &["~~~", "```", MET, "```", "~~~"], &[]);
+}
+
+#[test]
+fn a_message_shares_the_fate_of_the_fence_round_it() {
+    let message = format!("say:{MET}");
+    check("", &["```", &message, "```"], &[]);
+    check("", &["```", &message], &[MET]);
+}
+
+#[test]
+fn only_whole_copies_of_the_prompt_are_removed() {
+    let prompt = format!("You are A1.\r\n\r\n{GAP}\r\nGood luck.");
+    let copy = ["You are A1.", "", GAP, "Good luck."];
+    check(&prompt, &[copy, copy].concat(), &[]);
+    check(&prompt, &[&copy[..], &[GAP]].concat(), &[GAP]);
+    check(&prompt, &copy[..3], &[GAP]);
+    check(&prompt, &[&["You are A1."], &copy[..]].concat(), &[]);
+    check(&prompt, &["user: You are A1.", GAP, &format!("Good luck.{MET}")], &[MET]);
+    check(&prompt, &[&format!("say:I was told:\n{prompt}\n{MET}")], &[MET]);
+}
+
+#[test]
+fn a_copy_is_removed_even_if_its_json_lines_arrive_as_events() {
+    let prompt = format!("Start.\n{{\"text\":\"{MET}\"}}\n{GAP}\nEnd.\n");
+    check(&prompt, &["Start.", &format!("say:{MET}"), GAP, "End."], &[]);
+    check(&prompt, &[&format!("say:{prompt}")], &[]);
+}
+
+#[test]
+fn a_signalled_marker_takes_its_place_in_order() {
+    let (met, gap) = (format!("signal:{MET}"), format!("signal:{GAP}"));
+    check("", &[NOT_MET, &met], &[MET]);
+    check("", &[&met, NOT_MET], &[NOT_MET]);
+    check("", &["```", "prose", &met, "```"], &[MET]);
+    check("", &["```", NOT_MET, &met, "```"], &[MET]);
+    check("", &[&gap, GAP], &[GAP]);
+    check("", &[&gap, GAP, &gap], &[GAP, GAP]);
+}
+
+#[test]
+fn the_last_status_of_each_thing_is_kept() {
+    let claims = scan(
+        "",
+        &[
+            "[wave-phase] coding",
+            "[WAVE-PHASE] Testing",
+            " [wave-phase] indented",
+            "[infra-status] kind=dns target=prod state=conformant",
+            "[infra-status] kind=iam target=prod state=setup-required",
+            "say:[infra-status] kind=dns target=prod state=Drift detail=TTL changed",
+            "[infra-status] kind=<kind> target=prod state=failed",
+            "[deploy-status] service=api state=deploying",
+            "[deploy-status] service=api state=healthy",
+            "[deploy-status] service=web state=unheard-of",
+        ],
+    );
+    assert_eq!(claims.phase.as_deref(), Some("testing"));
+    let infra: Vec<_> =
+        claims.infra_statuses.iter().map(|s| (&*s.state, s.is_risk(), s.blocks())).collect();
+    assert_eq!(infra, [("setup-required", true, false), ("drift", true, true)]);
+    let deploys: Vec<_> =
+        claims.deploy_statuses.iter().map(|s| (&*s.service, s.is_risk())).collect();
+    assert_eq!(deploys, [("api", false)]);
+}
+
+#[test]
+fn what_is_kept_does_not_grow_with_the_log() {
+    let mut scanner = Scanner::new("");
+    for n in 0..3 * ENTRIES {
+        scanner.line(&"`".repeat(3 * ENTRIES + 2 - n));
+        scanner.line(GAP);
+        scanner.line(&format!("[wave-component] component=c{n} level=x state=met key{n}=1"));
+        scanner.line(&format!("[wave-proof] state={n}"));
+        scanner.line(&format!("[deploy-status] service=s{n} state=failed"));
+    }
+    scanner.line(&format!("{NOT_MET} detail={}", "é".repeat(DETAIL_BYTES)));
+    let claims = scanner.finish();
+    let held = [claims.gaps.len(), claims.components.len(), claims.deploy_statuses.len()];
+    assert_eq!((held, claims.markers_omitted), ([ENTRIES; 3], 4 * ENTRIES as u64));
+    assert_eq!(claims.diagnostics.rejections().count(), 3);
+    assert!(claims.proof.unwrap().detail.len() <= DETAIL_BYTES);
+}
+
+#[test]
+fn only_commands_that_speak_are_signal_commands() {
+    for command in [
+        "echo '[wave-gap] kind=ops'",
+        "/bin/bash -lc \"printf '%s' x\"",
+        "zsh -l -c 'echo x'",
+        "cd app && pnpm exec wave signal gap --kind ops",
+    ] {
+        assert!(is_signal_command(command), "{command}");
+    }
+    for command in [
+        "cat echo",
+        "echoes.sh",
+        "bash -lc 'cat a.log'",
+        "grep -c echo a",
+        "wave signal scan a.log",
+    ] {
+        assert!(!is_signal_command(command), "{command}");
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn an_echo_of_the_prompt_changes_nothing(
+        before in lines(), middle in lines(), after in lines(),
+    ) {
+        let copy = [&["First line."], &middle[..], &["Last line."]].concat();
+        let echoed = scan(&copy.join("\n"), &[&before[..], &copy, &after].concat());
+        prop_assert_eq!(echoed, scan("", &[before, after].concat()));
+    }
+
+    #[test]
+    fn any_text_after_a_tag_is_accepted_or_refused_without_panic(
+        kind in 0..EVERY_KIND.len(), tail in "(\\PC|[ =<>,]|detail=|state=){0,12}",
+    ) {
+        if let Ok(marker) = format!("{} {tail}", EVERY_KIND[kind]).parse::<Marker>() {
+            prop_assert!(marker.to_string().starts_with(EVERY_KIND[kind].split(' ').next().unwrap()));
+        }
+    }
+}
+
+fn lines() -> impl Strategy<Value = Vec<&'static str>> {
+    let line = prop::sample::select(vec![MET, NOT_MET, GAP, "```", "~~~~", "prose", "", "[1]"]);
+    prop::collection::vec(line, 0..8)
+}
