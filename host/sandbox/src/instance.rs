@@ -1,0 +1,137 @@
+//! Runs calls in an instance of a plugin, within the limits.
+
+use std::{io, mem};
+
+use serde::{Deserialize, Serialize};
+use wasmtime::component::{self, ComponentExportIndex, ComponentNamedList, Lift, Lower, TypedFunc};
+use wasmtime::{Store, Trap};
+
+use crate::engine::{self, ENGINE, Ticking};
+use crate::fault::printable;
+use crate::grants::Permissions;
+use crate::imports::Host;
+use crate::plugin::unusable;
+use crate::{Access, Cause, FileRead, Plugin, Settings, World};
+
+/// A plugin's checked answer, and what it took.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Answer<T> {
+    /// The answer.
+    pub value: T,
+    /// The files that the plugin asked for, in order.
+    pub reads: Vec<FileRead>,
+    /// The fuel that it used.
+    pub fuel: u64,
+}
+
+pub(crate) struct Instance {
+    store: Store<Host>,
+    instance: component::Instance,
+    interface: ComponentExportIndex,
+}
+
+impl Plugin {
+    pub(crate) fn permissions(&self, access: &Access, settings: &Settings) -> Permissions {
+        Permissions::new(&self.manifest().grants, access, settings)
+    }
+
+    /// Makes a fresh instance, which remembers nothing of earlier calls.
+    pub(crate) fn instantiate(
+        &self,
+        world: World,
+        permissions: Permissions,
+    ) -> Result<Instance, Cause> {
+        let manifest = self.manifest();
+        if manifest.world != world {
+            return Err(Cause::Unusable(format!("its world is {}, not {world}", manifest.world)));
+        }
+        let linked = self.linked()?;
+        let host = Host::new(manifest.name.clone(), permissions, self.limits());
+        let mut store = Store::new(&ENGINE, host);
+        store.limiter(|host| &mut host.memory);
+        let instance = limited(&mut store, 0, |store| linked.template.instantiate(store))?;
+        Ok(Instance { store, instance, interface: linked.interface })
+    }
+}
+
+impl Instance {
+    /// Finds a function of the world's interface, and checks that it has these types.
+    pub(crate) fn function<P, R>(&mut self, name: &str) -> Result<TypedFunc<P, (R,)>, Cause>
+    where
+        P: ComponentNamedList + Lower,
+        R: Lift,
+    {
+        let index = self.instance.get_export_index(&mut self.store, Some(&self.interface), name);
+        let index = index.ok_or_else(|| Cause::Unusable(format!("it does not export `{name}`")))?;
+        self.instance.get_typed_func(&mut self.store, index).map_err(unusable)
+    }
+
+    /// Calls a function with the fuel and output cap that `input_bytes` earn.
+    pub(crate) fn call<P, R>(
+        &mut self,
+        name: &str,
+        params: P,
+        input_bytes: usize,
+    ) -> Result<Answer<R>, Cause>
+    where
+        P: ComponentNamedList + Lower,
+        R: Lift,
+    {
+        let function = self.function(name)?;
+        let (value,) = limited(&mut self.store, input_bytes, |store| function.call(store, params))?;
+        let tally = mem::take(&mut self.store.data_mut().tally);
+        let fuel = tally.fuel_given - self.store.get_fuel().map_err(unusable)?;
+        Ok(Answer { value, reads: tally.reads, fuel })
+    }
+}
+
+fn limited<T>(
+    store: &mut Store<Host>,
+    input_bytes: usize,
+    run: impl FnOnce(&mut Store<Host>) -> wasmtime::Result<T>,
+) -> Result<T, Cause> {
+    let limits = store.data().limits;
+    let fuel = limits.fuel_for(input_bytes);
+    store.data_mut().tally.fuel_given = fuel;
+    store.set_fuel(fuel).map_err(unusable)?;
+    store.set_hostcall_fuel(limits.output_for(input_bytes));
+    store.set_epoch_deadline(engine::ticks(limits.time));
+    let _ticking = Ticking::start();
+    run(store).map_err(classify)
+}
+
+fn classify(error: wasmtime::Error) -> Cause {
+    if let Some(cause) = error.downcast_ref::<Cause>() {
+        return cause.clone();
+    }
+    let message = printable(&format!("{error:#}"));
+    match error.downcast_ref::<Trap>() {
+        Some(Trap::OutOfFuel) => Cause::Loop,
+        Some(Trap::Interrupt) => Cause::Timeout,
+        Some(_) => Cause::Trap(message),
+        // wasmtime keeps the type of this error private.
+        None if message.contains("fuel allocated for hostcalls") => Cause::Flood,
+        // What is left are values that break the canonical ABI, such as a string that is not UTF-8.
+        None => Cause::Nonsense(message),
+    }
+}
+
+/// The size of an input, as JSON.
+pub(crate) fn size_of_input(input: &impl Serialize) -> usize {
+    struct Counter(usize);
+
+    impl io::Write for Counter {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0 += bytes.len();
+            Ok(bytes.len())
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+
+    let mut counter = Counter(0);
+    serde_json::to_writer(&mut counter, input).expect("inputs are JSON");
+    counter.0
+}

@@ -1,0 +1,177 @@
+//! Loads components, and compiles each at most once.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use etcetera::BaseStrategy;
+use wasmtime::component::{Component, ComponentExportIndex, InstancePre, Linker};
+
+use crate::cache::Cache;
+use crate::engine::ENGINE;
+use crate::fault::printable;
+use crate::imports::{self, Host};
+use crate::{Cause, Digest, Fault, Limits, LoadError, Manifest};
+
+/// Where compiled plugins are kept, and the limits that they run under. It is free to make.
+#[derive(Clone, Debug)]
+pub struct Sandbox {
+    cache_dir: Option<PathBuf>,
+    limits: Limits,
+}
+
+impl Sandbox {
+    /// Caches in `wave/plugins` under `$XDG_CACHE_HOME` or `~/.cache`.
+    pub fn for_user() -> Self {
+        let home = etcetera::choose_base_strategy().ok();
+        let cache_dir = home.map(|home| home.cache_dir().join("wave/plugins"));
+        Self { cache_dir, limits: Limits::default() }
+    }
+
+    /// Caches in `dir`, which must not be a folder that agents are given.
+    pub fn with_cache(dir: impl Into<PathBuf>) -> Self {
+        Self { cache_dir: Some(dir.into()), limits: Limits::default() }
+    }
+
+    /// Replaces the default limits.
+    #[must_use]
+    pub fn with_limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Reads a component's manifest. Hashing and compiling wait until they are needed.
+    pub fn load(&self, component: impl Into<Cow<'static, [u8]>>) -> Result<Plugin, LoadError> {
+        self.plugin(component.into(), OnceLock::new())
+    }
+
+    /// Opens a plugin that [`Plugin::compile`] has cached, in this process or another.
+    ///
+    /// The cache may be deleted or unwritable, so fall back to [`load`](Self::load) where the
+    /// bytes can be had.
+    pub fn open(&self, digest: &Digest) -> Result<Plugin, LoadError> {
+        let source = self.cache().and_then(|cache| cache.source(digest));
+        let source = source.ok_or_else(|| LoadError::NotCached(digest.clone()))?;
+        self.plugin(source.into(), digest.clone().into())
+    }
+
+    fn plugin(
+        &self,
+        source: Cow<'static, [u8]>,
+        digest: OnceLock<Digest>,
+    ) -> Result<Plugin, LoadError> {
+        let manifest = Manifest::read(&source)?;
+        let (sandbox, linked) = (self.clone(), OnceLock::new());
+        Ok(Plugin(Arc::new(Loaded { sandbox, source, manifest, digest, linked })))
+    }
+
+    fn cache(&self) -> Option<Cache<'_>> {
+        let dir = self.cache_dir.as_deref()?;
+        self.tolerate(Cache::open(dir))
+    }
+
+    /// A cache that does not work only costs time.
+    fn tolerate<T>(&self, result: std::io::Result<T>) -> Option<T> {
+        let dir = self.cache_dir.as_deref()?.display();
+        result.inspect_err(|error| tracing::warn!("cannot cache plugins in {dir}: {error}")).ok()
+    }
+}
+
+/// A loaded plugin. Clones share its compiled code, and can be called from any thread.
+#[derive(Clone)]
+pub struct Plugin(Arc<Loaded>);
+
+struct Loaded {
+    sandbox: Sandbox,
+    source: Cow<'static, [u8]>,
+    manifest: Manifest,
+    digest: OnceLock<Digest>,
+    linked: OnceLock<Result<Linked, Cause>>,
+}
+
+/// Compiled code with its imports resolved.
+pub(crate) struct Linked {
+    pub(crate) template: InstancePre<Host>,
+    /// The interface of the plugin's world.
+    pub(crate) interface: ComponentExportIndex,
+}
+
+impl Plugin {
+    /// What the plugin says about itself.
+    pub fn manifest(&self) -> &Manifest {
+        &self.0.manifest
+    }
+
+    /// The digest of its code and manifest.
+    pub fn digest(&self) -> &Digest {
+        self.0.digest.get_or_init(|| Digest::of(&self.0.source))
+    }
+
+    /// Compiles now instead of at the first call, and lets [`Sandbox::open`] find the plugin.
+    pub fn compile(&self) -> Result<(), Fault> {
+        self.linked().map_err(|cause| self.fault(cause))?;
+        if let Some(cache) = self.0.sandbox.cache() {
+            self.0.sandbox.tolerate(cache.keep_source(self.digest(), &self.0.source));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn limits(&self) -> Limits {
+        self.0.sandbox.limits
+    }
+
+    pub(crate) fn fault(&self, cause: Cause) -> Fault {
+        let Manifest { name, version, .. } = self.manifest();
+        let (plugin, version, digest) = (name.clone(), version.to_string(), self.digest().clone());
+        Fault { plugin, version, digest, cause }
+    }
+
+    pub(crate) fn linked(&self) -> Result<&Linked, Cause> {
+        self.0.linked.get_or_init(|| self.link().map_err(unusable)).as_ref().map_err(Cause::clone)
+    }
+
+    fn link(&self) -> wasmtime::Result<Linked> {
+        let component = self.component()?;
+        let name = self.manifest().world.interface();
+        let Some(interface) = component.get_export_index(None, name.as_str()) else {
+            wasmtime::bail!("it does not export `{name}`");
+        };
+        let mut linker = Linker::new(&ENGINE);
+        imports::define(&mut linker)?;
+        Ok(Linked { template: linker.instantiate_pre(&component)?, interface })
+    }
+
+    fn component(&self) -> wasmtime::Result<Component> {
+        let Loaded { sandbox, source, .. } = &*self.0;
+        let Some(cache) = sandbox.cache() else {
+            return Component::from_binary(&ENGINE, source);
+        };
+        let digest = self.digest();
+        if let Some(component) = cache.compiled(digest) {
+            return Ok(component);
+        }
+        let lock = sandbox.tolerate(cache.lock(digest));
+        // Whoever held the lock has probably done the work.
+        if let Some(component) = cache.compiled(digest) {
+            return Ok(component);
+        }
+        tracing::debug!("compiling plugin {}", self.manifest().name);
+        let component = Component::from_binary(&ENGINE, source)?;
+        if lock.is_some() {
+            sandbox.tolerate(cache.keep_source(digest, source));
+            sandbox.tolerate(cache.keep_compiled(digest, &component));
+        }
+        Ok(component)
+    }
+}
+
+pub(crate) fn unusable(error: wasmtime::Error) -> Cause {
+    Cause::Unusable(printable(&format!("{error:#}")))
+}
+
+impl fmt::Debug for Plugin {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Manifest { name, version, .. } = self.manifest();
+        write!(formatter, "Plugin({name} {version})")
+    }
+}
