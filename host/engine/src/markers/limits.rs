@@ -13,7 +13,7 @@ pub(super) const FENCE_DEPTH: usize = 8;
 pub(super) const NAME_BYTES: usize = 128;
 /// A longer example line is cut.
 pub(super) const SAMPLE_BYTES: usize = 512;
-/// A longer detail is cut.
-pub(super) const DETAIL_BYTES: usize = 2048;
+/// The longest detail that a marker keeps. A longer one is cut.
+pub const DETAIL_BYTES: usize = 2048;
 /// A longer list is rejected.
 pub(super) const VALUE_BYTES: usize = 32 * 1024;

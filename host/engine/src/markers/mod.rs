@@ -29,6 +29,7 @@ pub use fields::first_key;
 pub use kinds::{
     Component, Design, DocClosure, DocDelta, Eval, Gap, Gate, Integration, Proof, Security, Verdict,
 };
+pub use limits::DETAIL_BYTES;
 pub use line::is_id;
 pub use marker::{Marker, ParseError};
 pub use scanner::Scanner;

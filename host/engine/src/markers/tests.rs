@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
 
-use super::limits::{DETAIL_BYTES, ENTRIES};
+use super::limits::ENTRIES;
 use super::*;
 
 const MET: &str = "[wave-proof] completion=contract durability=none proof=unit state=met";
