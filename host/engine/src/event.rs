@@ -1,0 +1,88 @@
+//! Everything that can happen to a wave. The log is a sequence of these, and nothing else.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use wave_plan::Role;
+
+use crate::{
+    AgentResult, AgentStart, AttemptEnd, CheckResult, CheckStart, Failure, LaunchOptions,
+    Observation, Outcome, Record, RerunRequest, RunPlan, Selected, Skip,
+};
+
+/// One fact. Its `type` and `data` are stored for good, so fields may be added but not changed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[serde(tag = "type", content = "data", rename_all = "kebab-case", rename_all_fields = "camelCase")]
+#[strum(serialize_all = "kebab-case")]
+#[allow(missing_docs, reason = "each variant's own comment covers its fields")]
+pub enum Event {
+    /// From here on the wave runs to this plan.
+    PlanRecorded(Box<RunPlan>),
+    /// A launcher took up the wave, which had no launch under way.
+    LaunchStarted(LaunchOptions),
+    /// A launcher took up a launch that another had left unfinished.
+    LaunchResumed(LaunchOptions),
+    /// The host looked at the workspace.
+    WorkspaceObserved(Observation),
+    /// An attempt began, and used up the active rerun request if there was one.
+    AttemptStarted { number: u32, selected: Vec<Selected> },
+    /// An agent is to be started.
+    AgentStarted(AgentStart),
+    /// A running agent stated a marker through `wave signal`.
+    ClaimRecorded { job: String, line: String },
+    /// An agent's process tree is dead.
+    AgentFinished { job: String, agent_id: String, result: Box<AgentResult> },
+    /// A check is to be run.
+    CheckStarted(CheckStart),
+    /// A check's process tree is dead.
+    CheckFinished { job: String, result: CheckResult },
+    /// A closure stage is not needed, which satisfies its gate.
+    StageSkipped { role: Role, reason: Skip },
+    /// A closure agent admitted a gap. The later stages run, and then the attempt fails.
+    GapForwarded(Box<Failure>),
+    /// The open attempt passed or failed.
+    AttemptEnded(AttemptEnd),
+    /// The launch reached its verdict.
+    LaunchEnded(Outcome),
+    /// Someone asked for a rerun, in place of any earlier request.
+    RerunRequested(Box<RerunRequest>),
+    /// The active rerun request was withdrawn.
+    RerunCleared { request_id: String },
+    /// A coordination record was posted or changed. This is its whole new version.
+    RecordWritten(Box<Record>),
+    /// A plugin was asked for a decision.
+    PluginAnswered(Box<Decision>),
+}
+
+/// A question to a plugin and what came of it, complete enough to be asked again.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Decision {
+    /// The contract that the plugin serves.
+    pub world: String,
+    /// The plugin's name.
+    pub plugin: String,
+    /// The exact build.
+    pub digest: String,
+    /// Its settings.
+    pub settings: Value,
+    /// The question.
+    pub input: Value,
+    /// The workspace files that it read under a grant.
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub reads: Value,
+    /// The answer, or the fault.
+    pub output: Result<Value, String>,
+}
+
+impl Event {
+    /// The `type` under which the event is stored.
+    pub fn name(&self) -> &'static str {
+        self.into()
+    }
+
+    /// Whether [`WaveState`](crate::WaveState) folds this event. The others can number millions,
+    /// or be large, so reading a wave's state never touches them.
+    pub fn is_progress(&self) -> bool {
+        !matches!(self, Self::PlanRecorded(_) | Self::RecordWritten(_) | Self::PluginAnswered(_))
+    }
+}

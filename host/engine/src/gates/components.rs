@@ -1,0 +1,77 @@
+//! The wave's promotions: whether their owners claim them, and whether the matrix shows them.
+
+use wave_plan::{Agent, Promotion, Role};
+
+use super::result::{Failure, finding};
+use super::{Gate, builders};
+use crate::Situation;
+use crate::markers::ProofState;
+
+/// Judges each promotion whose owners have all had their turn.
+pub(super) fn promotions(
+    situation: Situation<'_>,
+    has_had_turn: fn(&Agent) -> bool,
+) -> Vec<Failure> {
+    let wave = situation.wave();
+    let has_builders = situation.agents().any(|agent| agent.builder);
+    if wave.closure.require_promotions && has_builders && wave.component_promotions.is_empty() {
+        let found =
+            finding("missing-component-promotions", "the wave has builders but promotes nothing");
+        return vec![Failure::new(Gate::Component, found)];
+    }
+    let ready =
+        wave.component_promotions.iter().filter(|it| owners(situation, it).all(has_had_turn));
+    let mut failures: Vec<_> = ready.filter_map(|it| promotion(situation, it)).collect();
+    failures.sort_by_key(|failure| failure.status_code != SIBLING_PENDING);
+    failures
+}
+
+const SIBLING_PENDING: &str = "shared-component-sibling-pending";
+
+fn promotion(situation: Situation<'_>, promotion: &Promotion) -> Option<Failure> {
+    let Promotion { component_id: id, target_level: level } = promotion;
+    let claims_it = |owner: &Agent| {
+        let claim = situation.claims(owner).and_then(|claims| claims.component(id));
+        claim.is_some_and(|claim| claim.state == ProofState::Met && claim.level == *level)
+    };
+    let (satisfied, waiting): (Vec<_>, Vec<_>) = owners(situation, promotion)
+        .partition(|owner| claims_it(owner) && builders::contract(situation, owner).is_none());
+    let found = if !satisfied.is_empty() && !waiting.is_empty() {
+        let ids: Vec<_> = waiting.iter().map(|owner| owner.id.as_str()).collect();
+        finding(SIBLING_PENDING, format!("{id} still waits for {}", ids.join(", ")))
+    } else if situation.wave().closure.require_promotions
+        && !owners(situation, promotion).any(claims_it)
+    {
+        finding("component-promotion-gap", format!("no owner claims {id} at {level}"))
+    } else {
+        return None;
+    };
+    Some(Failure::new(Gate::Component, found).blaming(waiting))
+}
+
+pub(super) fn matrix(situation: Situation<'_>) -> Vec<Failure> {
+    let file = &situation.plan.lane.paths.component_matrix;
+    let judge = |promotion: &Promotion| {
+        let Promotion { component_id: id, target_level: target } = promotion;
+        let found = match situation.state.observation.levels.get(id) {
+            Some(level) if level == target => return None,
+            Some(level) => finding(
+                "component-current-level-stale",
+                format!("{file} has {id} at {level}, not at {target}"),
+            ),
+            None => finding("unknown-component", format!("{file} has no readable entry for {id}")),
+        };
+        let failure = Failure::new(Gate::ComponentMatrix, found);
+        Some(match situation.with_role(Role::Documentation).next() {
+            Some(steward) => failure.blaming([steward]),
+            None => failure.blaming(situation.agents().filter(|agent| agent.owns(file))),
+        })
+    };
+    situation.wave().component_promotions.iter().filter_map(judge).collect()
+}
+
+fn owners<'a>(situation: Situation<'a>, promotion: &Promotion) -> impl Iterator<Item = &'a Agent> {
+    situation
+        .agents()
+        .filter(|agent| agent.builder && agent.components.contains(&promotion.component_id))
+}

@@ -1,0 +1,159 @@
+//! The gates. A wave closes only when every one of them passes.
+//!
+//! [`evaluate`] gives one gate's verdict and [`snapshot`] gives them all. The other functions ask
+//! the same questions one agent at a time, so that a retry learns of every failure at once.
+
+mod barriers;
+mod builders;
+mod checks;
+mod components;
+mod gate;
+mod process;
+mod result;
+mod reviews;
+
+use wave_plan::{Agent, Role};
+
+pub use checks::{CheckStanding, check_standing};
+pub use gate::Gate;
+pub use process::process;
+pub use result::{Failure, GateResult, RecoveryReason};
+
+pub(crate) use checks::due_checks;
+use result::{Finding, finding};
+
+use crate::{AgentResult, Pass, Situation};
+
+impl Gate {
+    fn failures(self, situation: Situation<'_>) -> Vec<Failure> {
+        let taking_part = || situation.agents().filter(|it| situation.skip(it.role).is_none());
+        let each = |judge: fn(Situation<'_>, &Agent) -> Option<Failure>| {
+            taking_part().filter_map(|agent| judge(situation, agent)).collect()
+        };
+        match self {
+            Self::Process => each(|situation, agent| {
+                Pass::all(agent).iter().find_map(|&pass| process(situation, agent, pass))
+            }),
+            Self::Design => each(reviews::design),
+            Self::Checks => checks::all(situation),
+            Self::Implementation => each(builders::contract),
+            Self::Deliverables => each(builders::deliverables),
+            Self::Component => components::promotions(situation, |_| true),
+            Self::HelperAssignmentBarrier => barriers::assignments(situation),
+            Self::DependencyBarrier => barriers::dependencies(situation),
+            Self::BlockerBarrier => barriers::blockers(situation),
+            Self::ContEval => reviews::stage(situation, Role::ContEval),
+            Self::Security => reviews::stage(situation, Role::Security),
+            Self::Integration => reviews::stage(situation, Role::Integration),
+            Self::Documentation => reviews::stage(situation, Role::Documentation),
+            Self::ComponentMatrix => components::matrix(situation),
+            Self::ContQa => reviews::stage(situation, Role::ContQa),
+            Self::Infra => each(builders::infra),
+            Self::ClarificationBarrier => barriers::questions(situation),
+        }
+    }
+}
+
+/// One gate's verdict: its first failure, or its pass.
+pub fn evaluate(situation: Situation<'_>, gate: Gate) -> GateResult {
+    if let Some(Failure { status_code, detail, agent_id, .. }) =
+        gate.failures(situation).into_iter().next()
+    {
+        return GateResult { gate, ok: false, status_code, detail, agent_id };
+    }
+    let Finding { status_code, detail } =
+        reviews::qualification(situation, gate).unwrap_or_else(|| finding("pass", ""));
+    GateResult { gate, ok: true, status_code, detail, agent_id: None }
+}
+
+/// Every gate's verdict.
+pub fn snapshot(situation: Situation<'_>) -> Vec<GateResult> {
+    Gate::ALL.into_iter().map(|gate| evaluate(situation, gate)).collect()
+}
+
+/// The failures of the first of these gates that has any.
+pub(crate) fn failures(situation: Situation<'_>, gates: &[Gate]) -> Vec<Failure> {
+    let mut each = gates.iter().map(|gate| gate.failures(situation));
+    each.find(|failures| !failures.is_empty()).unwrap_or_default()
+}
+
+/// The first thing wrong with an agent's design pass.
+pub(crate) fn designer(situation: Situation<'_>, agent: &Agent) -> Option<Failure> {
+    process(situation, agent, Pass::Design).or_else(|| reviews::design(situation, agent))
+}
+
+/// The first thing wrong with an agent's own work. A failed check outweighs any claim.
+pub fn first_fault(situation: Situation<'_>, agent: &Agent) -> Option<Failure> {
+    let designs = agent.role == Role::Design;
+    (designs.then(|| designer(situation, agent)).flatten())
+        .or_else(|| process(situation, agent, Pass::last(agent)))
+        .or_else(|| checks::of_agent(situation, agent))
+        .or_else(|| builders::contract(situation, agent))
+        .or_else(|| reviews::closer(situation, agent))
+        .or_else(|| builders::deliverables(situation, agent))
+}
+
+/// The first thing wrong once a closure agent has run.
+pub(crate) fn after_stage(situation: Situation<'_>, agent: &Agent) -> Option<Failure> {
+    let keeps_matrix = agent.role == Role::Documentation;
+    let stale_matrix = || components::matrix(situation).into_iter().find(|_| keeps_matrix);
+    first_fault(situation, agent).or_else(stale_matrix)
+}
+
+/// What keeps the closure stages from starting, when no worker has a fault of its own. What a
+/// closure agent owes does not count yet, since it runs only in its stage.
+pub(crate) fn before_closure(situation: Situation<'_>) -> Vec<Failure> {
+    let is_owed_by_closer = |failure: &Failure| {
+        let mut owing = failure.rerun.iter().filter_map(|id| situation.wave().agent(id));
+        failure.gate.is_barrier() && owing.any(|agent| agent.role.is_closure())
+    };
+    let mut failures = checks::of_wave(situation);
+    failures.extend(components::promotions(situation, |owner| !owner.role.is_closure()));
+    failures.extend(barriers::assignments(situation));
+    failures.extend(barriers::dependencies(situation));
+    failures.extend(barriers::blockers(situation));
+    failures.retain(|failure| !is_owed_by_closer(failure));
+    failures
+}
+
+/// What the workers would have to mend if an attempt began now.
+pub(crate) fn standing(situation: Situation<'_>) -> Vec<Failure> {
+    let mut failures: Vec<_> =
+        situation.workers().filter_map(|it| first_fault(situation, it)).collect();
+    let has_own_faults = !failures.is_empty();
+    let shared = before_closure(situation).into_iter();
+    failures.extend(shared.filter(|failure| failure.gate.is_barrier() || !has_own_faults));
+    failures
+}
+
+/// The open records that no retry can get past.
+pub(crate) fn needing_a_person(situation: Situation<'_>) -> Vec<Failure> {
+    barriers::blockers(situation).into_iter().chain(barriers::human_questions(situation)).collect()
+}
+
+/// The failure of a required stage for which the wave has no agent.
+pub(crate) fn absent_stage(situation: Situation<'_>, role: Role) -> Option<Failure> {
+    let is_lenient = situation.wave().closure.bootstrap_gates && role != Role::ContQa;
+    let absent = reviews::stage(situation, role).into_iter().find(|_| !is_lenient)?;
+    Some(Failure { status_code: "missing-closure-run".into(), ..absent })
+}
+
+/// Judges an agent's result with `judge`. A finding becomes that agent's failure.
+fn judging(
+    situation: Situation<'_>,
+    gate: Gate,
+    agent: &Agent,
+    judge: impl FnOnce(Option<&AgentResult>) -> Result<(), Finding>,
+) -> Option<Failure> {
+    let run = situation.finished_run(agent, Pass::last(agent));
+    let result = situation.result(agent);
+    let failure = Failure::new(gate, judge(result).err()?).blaming([agent]);
+    let rejections = result.into_iter().flat_map(|it| it.report.claims.diagnostics.rejections());
+    let rejected: Vec<_> =
+        rejections.map(|(_, it)| format!("{}\n  rejected: {}", it.line, it.reason)).collect();
+    Some(Failure {
+        evidence: rejected.join("\n"),
+        job: run.map(|run| run.start.job.clone()),
+        ..failure
+    })
+}

@@ -1,0 +1,120 @@
+//! What happens next. One pure function decides it, so a crashed run resumes by asking again.
+
+mod agents;
+mod checks;
+mod pipeline;
+mod retry;
+mod stages;
+
+pub use agents::{current_executor, resumes_at};
+
+use crate::coordination::{forwarded_gaps, mirror, repair_requests, unwritten};
+use crate::{Event, Failure, Launch, Outcome, Record, Situation, Time};
+
+/// What the runtime must do before it asks again.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    /// Append these events. A job that they start is then run to its end.
+    Record(Vec<Event>),
+    /// Append these events, which end the launch, unless anything new has been logged meanwhile.
+    Conclude(Vec<Event>),
+    /// Write these records. The plugins first rule on, and route, those that need it.
+    Write(Vec<Record>),
+    /// Look at the workspace and record what is there.
+    Observe,
+    /// Nothing, until a job ends, an event is logged or this time comes.
+    Wait(Option<Time>),
+    /// Nothing, ever again in this launch.
+    Stop(Outcome),
+}
+
+/// Decides the next step of a wave.
+pub fn next(situation: Situation<'_>, now: Time) -> Step {
+    let Some(launch) = &situation.state.launch else { return Step::Wait(None) };
+    let upkeep = upkeep(situation, now);
+    if !upkeep.is_empty() {
+        return Step::Write(upkeep);
+    }
+    if let Some(outcome) = &launch.outcome {
+        return Step::Stop(outcome.clone());
+    }
+    match (Turn { situation, launch, now }).advance() {
+        Step::Wait(until) => {
+            let reviews = situation.coordination.records().filter_map(Record::review_at);
+            Step::Wait(reviews.chain(until).min())
+        }
+        step => step,
+    }
+}
+
+/// The records that are due for another ruling, and the launcher's own that are out of date.
+fn upkeep(situation: Situation<'_>, now: Time) -> Vec<Record> {
+    let Situation { plan, state, coordination } = situation;
+    let mut wanted: Vec<_> = coordination.assignments().map(|it| mirror(plan, it, now)).collect();
+    for attempt in state.launch_attempts() {
+        wanted.extend(repair_requests(plan, attempt, now));
+        wanted.extend(forwarded_gaps(plan, attempt, now));
+    }
+    let due = coordination.records().filter(|it| it.review_at().is_some_and(|at| at <= now));
+    let due = due.map(|record| Record { ruling: None, ..record.clone() });
+    due.chain(unwritten(coordination, wanted)).collect()
+}
+
+/// One call of [`next`] during a launch.
+#[derive(Clone, Copy)]
+struct Turn<'a> {
+    situation: Situation<'a>,
+    launch: &'a Launch,
+    now: Time,
+}
+
+/// Why an attempt cannot go on to its next part.
+enum Halt {
+    /// Not before this step.
+    Until(Step),
+    /// Not at all.
+    Failed(Vec<Failure>),
+}
+
+impl From<Step> for Halt {
+    fn from(step: Step) -> Self {
+        Self::Until(step)
+    }
+}
+
+impl Turn<'_> {
+    fn advance(self) -> Step {
+        let Some(attempt) = self.situation.state.open_attempt() else {
+            return self.prepare().map_or_else(|step| step, |()| self.begin_attempt());
+        };
+        match self.run_attempt(attempt) {
+            Err(Halt::Until(step)) => step,
+            Err(Halt::Failed(_)) if self.situation.state.is_busy() => Step::Wait(None),
+            Err(Halt::Failed(failures)) => self.end_attempt(failures),
+            Ok(()) => self.end_attempt(Vec::new()),
+        }
+    }
+
+    /// Finds out what still holds, so that nobody is rerun over a check that now passes.
+    fn prepare(self) -> Result<(), Step> {
+        self.settle()?;
+        let failures = self.situation.state.attempts.last().map_or(&[][..], |it| it.failures());
+        self.run_checks(failures.iter().filter_map(|failure| failure.check.as_ref()))
+    }
+
+    /// Waits for every job, and then looks at what they left.
+    fn settle(self) -> Result<(), Step> {
+        let state = self.situation.state;
+        match (state.is_busy(), state.observation_is_fresh) {
+            (true, _) => Err(Step::Wait(None)),
+            (false, false) => Err(Step::Observe),
+            (false, true) => Ok(()),
+        }
+    }
+
+    /// A name for the job that is started `offset` after the next one. The time keeps it apart
+    /// from the folders of a deleted log.
+    fn job_name(self, offset: usize) -> String {
+        format!("{}-{}", self.now.millis(), self.situation.state.jobs as usize + offset + 1)
+    }
+}

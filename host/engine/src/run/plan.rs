@@ -1,0 +1,101 @@
+//! What a run is fixed to when it starts. Editing the files afterwards changes none of it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use wave_plan::{Lane, Wave};
+
+/// One wave, its lane's settings and the plugins that decide for it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct RunPlan {
+    /// The lane's settings.
+    pub lane: Lane,
+    /// The wave.
+    pub wave: Wave,
+    /// The plugins.
+    pub plugins: PluginSet,
+}
+
+/// The plugins of a run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PluginSet {
+    /// Asked in this order; each sees the answer of the one before.
+    pub severity_policies: Vec<Pin>,
+    /// Assigns requests.
+    pub router: Pin,
+    /// By executor id.
+    pub executors: BTreeMap<String, Pin>,
+}
+
+/// Exactly one build of a plugin, and what it is given.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Pin {
+    /// The name in its manifest.
+    pub name: String,
+    /// The version in its manifest.
+    pub version: String,
+    /// `sha256:` and the hash of the component.
+    pub digest: String,
+    /// Its settings. An executor's are each agent's own.
+    pub settings: Value,
+    /// What it has been allowed to do.
+    pub grants: Value,
+}
+
+/// What one `wave launch` was told, and what it found on its machine.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct LaunchOptions {
+    /// Names the launcher in records and prompts.
+    pub orchestrator_id: String,
+    /// The longest that any agent may run.
+    pub timeout: Duration,
+    /// The longest that any agent may be silent.
+    pub idle_limit: Option<Duration>,
+    /// Attempts after the first.
+    pub max_retries: u32,
+    /// What to do when a provider refuses requests.
+    pub rate_limit: RateLimitPolicy,
+    /// The pause between starts of parallel agents.
+    pub stagger: Duration,
+    /// For each agent, the executors of its chain whose program is not installed.
+    pub uninstalled: BTreeMap<String, BTreeSet<String>>,
+}
+
+impl Default for LaunchOptions {
+    fn default() -> Self {
+        Self {
+            orchestrator_id: String::new(),
+            timeout: Duration::from_secs(240 * 60),
+            idle_limit: None,
+            max_retries: 1,
+            rate_limit: RateLimitPolicy::default(),
+            stagger: Duration::from_millis(1200),
+            uninstalled: BTreeMap::new(),
+        }
+    }
+}
+
+/// How a rate-limited agent is started again within its attempt.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct RateLimitPolicy {
+    /// How many times.
+    pub retries: u32,
+    /// The first pause; each later one is twice as long.
+    pub base_delay: Duration,
+    /// The longest pause.
+    pub max_delay: Duration,
+    /// When the provider says when its limit resets, wait until then, without using a retry.
+    pub park: bool,
+}
+
+impl Default for RateLimitPolicy {
+    fn default() -> Self {
+        let seconds = Duration::from_secs;
+        Self { retries: 2, base_delay: seconds(20), max_delay: seconds(180), park: true }
+    }
+}

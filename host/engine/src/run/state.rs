@@ -1,0 +1,175 @@
+//! A wave's progress: the fold of its events.
+
+use std::collections::BTreeMap;
+
+use super::{
+    AgentRun, Attempt, CheckRun, Job, Launch, Moment, Observation, Outcome, Pass, RerunRequest,
+};
+use crate::Event;
+
+/// All that has been run for one wave, and what came of it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct WaveState {
+    /// The latest launch.
+    pub launch: Option<Launch>,
+    /// The attempts of every launch, oldest first.
+    pub attempts: Vec<Attempt>,
+    /// Each agent's runs, oldest first.
+    pub runs: BTreeMap<String, Vec<AgentRun>>,
+    /// The checks of the latest launch, oldest first.
+    pub checks: Vec<CheckRun>,
+    /// The markers that each running agent has stated through `wave signal`, by job.
+    pub signalled: BTreeMap<String, Vec<String>>,
+    /// The latest look at the workspace.
+    pub observation: Observation,
+    /// Nothing that could change the workspace has happened since that look.
+    pub observation_is_fresh: bool,
+    /// The git tree that the wave first started from.
+    pub base_tree: Option<String>,
+    /// The rerun request that the next attempt will honour.
+    pub rerun: Option<RerunRequest>,
+    /// How many jobs have been started.
+    pub jobs: u32,
+    /// When the latest agent was started.
+    pub last_agent_start: Moment,
+}
+
+impl WaveState {
+    /// Takes one event into account.
+    pub fn apply(&mut self, moment: Moment, event: Event) {
+        let launch = self.launch_number();
+        match event {
+            Event::LaunchStarted(options) => {
+                let started_at = moment.at;
+                self.launch =
+                    Some(Launch { number: launch + 1, options, started_at, outcome: None });
+                self.checks.clear();
+                self.observation_is_fresh = false;
+            }
+            Event::LaunchResumed(options) => {
+                self.change_launch(|launch| launch.options = options);
+                self.observation_is_fresh = false;
+            }
+            Event::LaunchEnded(outcome) => self.change_launch(|it| it.outcome = Some(outcome)),
+            Event::WorkspaceObserved(observation) => {
+                self.base_tree = self.base_tree.take().or_else(|| observation.tree.clone());
+                self.observation = observation;
+                self.observation_is_fresh = true;
+            }
+            Event::AttemptStarted { number, selected } => {
+                self.rerun = None;
+                self.attempts.push(Attempt {
+                    number,
+                    launch,
+                    started_at: moment.at,
+                    selected,
+                    skipped: BTreeMap::new(),
+                    forwarded_gaps: Vec::new(),
+                    end: None,
+                });
+            }
+            Event::StageSkipped { role, reason } => {
+                self.change_attempt(|attempt| attempt.skipped.extend([(role, reason)]));
+            }
+            Event::GapForwarded(gap) => self.change_attempt(|it| it.forwarded_gaps.push(*gap)),
+            Event::AttemptEnded(end) => self.change_attempt(|attempt| attempt.end = Some(end)),
+            Event::AgentStarted(start) => {
+                self.jobs += 1;
+                self.last_agent_start = moment;
+                let runs = self.runs.entry(start.agent_id.clone()).or_default();
+                runs.push(Job { start, launch, started: moment, end: None });
+            }
+            Event::ClaimRecorded { job, line } => self.signalled.entry(job).or_default().push(line),
+            Event::AgentFinished { job, agent_id, result } => {
+                self.signalled.remove(&job);
+                self.observation_is_fresh = false;
+                let mut runs = self.runs.get_mut(&agent_id).into_iter().flatten();
+                if let Some(run) = runs.rfind(|run| run.start.job == job) {
+                    run.end = Some((moment, *result));
+                }
+            }
+            Event::CheckStarted(start) => {
+                self.jobs += 1;
+                self.checks.push(Job { start, launch, started: moment, end: None });
+            }
+            Event::CheckFinished { job, result } => {
+                if let Some(run) = self.checks.iter_mut().rfind(|run| run.start.job == job) {
+                    run.end = Some((moment, result));
+                }
+            }
+            Event::RerunRequested(request) => self.rerun = Some(*request),
+            Event::RerunCleared { request_id } => {
+                self.rerun.take_if(|request| request.request_id == request_id);
+            }
+            Event::PlanRecorded(_) | Event::RecordWritten(_) | Event::PluginAnswered(_) => {}
+        }
+    }
+
+    fn change_launch(&mut self, change: impl FnOnce(&mut Launch)) {
+        if let Some(launch) = &mut self.launch {
+            change(launch);
+        }
+    }
+
+    fn change_attempt(&mut self, change: impl FnOnce(&mut Attempt)) {
+        if let Some(attempt) = self.attempts.last_mut() {
+            change(attempt);
+        }
+    }
+
+    /// The number of the latest launch; zero before the first.
+    pub fn launch_number(&self) -> u32 {
+        self.launch.as_ref().map_or(0, |launch| launch.number)
+    }
+
+    /// How the latest launch ended, if it has.
+    pub fn outcome(&self) -> Option<&Outcome> {
+        self.launch.as_ref()?.outcome.as_ref()
+    }
+
+    /// Whether the wave is closed.
+    pub fn is_completed(&self) -> bool {
+        self.outcome().is_some_and(Outcome::is_completed)
+    }
+
+    /// Whether a launch has begun and not reached its verdict. Its launcher may be dead.
+    pub fn is_under_way(&self) -> bool {
+        self.launch.is_some() && self.outcome().is_none()
+    }
+
+    /// The attempt that is going on.
+    pub fn open_attempt(&self) -> Option<&Attempt> {
+        self.attempts.last().filter(|attempt| attempt.is_open())
+    }
+
+    /// The attempts of the latest launch.
+    pub fn launch_attempts(&self) -> &[Attempt] {
+        let launch = self.launch_number();
+        &self.attempts[self.attempts.partition_point(|attempt| attempt.launch < launch)..]
+    }
+
+    /// An agent's runs, oldest first.
+    pub fn runs_of(&self, agent_id: &str) -> &[AgentRun] {
+        self.runs.get(agent_id).map_or(&[], Vec::as_slice)
+    }
+
+    /// An agent's latest run of one pass.
+    pub fn last_run(&self, agent_id: &str, pass: Pass) -> Option<&AgentRun> {
+        self.runs_of(agent_id).iter().rfind(|run| run.start.pass == pass)
+    }
+
+    /// The agents' runs that have not ended.
+    pub fn running_agents(&self) -> impl Iterator<Item = &AgentRun> {
+        self.runs.values().filter_map(|runs| runs.last()).filter(|run| run.end.is_none())
+    }
+
+    /// The check that has not ended. They run one at a time.
+    pub fn running_check(&self) -> Option<&CheckRun> {
+        self.checks.last().filter(|run| run.end.is_none())
+    }
+
+    /// Whether any job has not ended.
+    pub fn is_busy(&self) -> bool {
+        self.running_check().is_some() || self.running_agents().next().is_some()
+    }
+}

@@ -1,0 +1,68 @@
+//! Everything that a decision about a wave may look at.
+
+use wave_plan::{Agent, Role, Wave};
+
+use crate::markers::Claims;
+use crate::{AgentResult, AgentRun, Coordination, Ending, Pass, RunPlan, Skip, WaveState};
+
+/// A wave's plan, its progress and its records.
+#[derive(Clone, Copy, Debug)]
+pub struct Situation<'a> {
+    /// What the wave is to do.
+    pub plan: &'a RunPlan,
+    /// What has been run.
+    pub state: &'a WaveState,
+    /// What has been said.
+    pub coordination: &'a Coordination,
+}
+
+impl<'a> Situation<'a> {
+    /// The wave.
+    pub fn wave(self) -> &'a Wave {
+        &self.plan.wave
+    }
+
+    /// The agents, in file order.
+    pub fn agents(self) -> impl Iterator<Item = &'a Agent> {
+        self.plan.wave.agents.iter()
+    }
+
+    /// The agents with one role.
+    pub fn with_role(self, role: Role) -> impl Iterator<Item = &'a Agent> {
+        self.agents().filter(move |agent| agent.role == role)
+    }
+
+    /// The agents that run before the closure stages.
+    pub fn workers(self) -> impl Iterator<Item = &'a Agent> {
+        self.agents().filter(|agent| !agent.role.is_closure())
+    }
+
+    /// Why the latest attempt did without this role, if it did.
+    pub fn skip(self, role: Role) -> Option<Skip> {
+        self.state.attempts.last()?.skipped.get(&role).copied()
+    }
+
+    /// The agent's latest run of a pass, if it ran to its end as the agent is declared now.
+    pub fn finished_run(self, agent: &Agent, pass: Pass) -> Option<&'a AgentRun> {
+        self.state.last_run(&agent.id, pass).filter(|run| {
+            run.start.fingerprint == agent.fingerprint
+                && run.ending().is_some_and(|ending| *ending != Ending::Interrupted)
+                && self.skip(agent.role).is_none()
+        })
+    }
+
+    /// The result that stands for the agent.
+    pub fn result(self, agent: &Agent) -> Option<&'a AgentResult> {
+        self.finished_run(agent, Pass::last(agent))?.result()
+    }
+
+    /// What the agent stated in that result.
+    pub fn claims(self, agent: &Agent) -> Option<&'a Claims> {
+        self.result(agent).map(|result| &result.report.claims)
+    }
+
+    /// Whether a file existed when its agent exited, and still does.
+    pub(crate) fn has_file(self, result: &AgentResult, path: &str) -> bool {
+        result.files.contains_key(path) && self.state.observation.present.contains(path)
+    }
+}

@@ -1,0 +1,233 @@
+//! What the builders' results and the records leave for the stewards to do.
+
+use serde::Serialize;
+use wave_plan::{DocImpact, Role};
+
+use crate::coordination::{is_about, is_addressed};
+use crate::markers::{GapKind, IntegrationState};
+use crate::text::{clip, mentions};
+use crate::{Direction, Kind, LAUNCHER, Record, Situation, gates};
+
+/// A document that the wave's work has made out of date.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DocsItem {
+    /// Stable within the wave.
+    pub id: String,
+    /// What sort of document.
+    pub kind: DocsKind,
+    /// Whose work calls for the change.
+    pub agent_id: Option<String>,
+    /// Who must make it.
+    pub owner_agent_id: String,
+    /// The document.
+    pub path: String,
+    /// What to do.
+    pub summary: String,
+    /// The agent's note.
+    pub detail: String,
+}
+
+/// Whose document it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum DocsKind {
+    /// The agent's own.
+    OwnedDoc,
+    /// One of the lane's shared plans.
+    SharedPlan,
+    /// The component matrix.
+    ComponentMatrix,
+}
+
+/// The documents that the wave's work has made out of date.
+pub fn docs_queue(situation: Situation<'_>) -> Vec<DocsItem> {
+    let (lane, wave) = (&situation.plan.lane, situation.wave());
+    let steward = &wave.bindings.documentation_agent_id;
+    let deltas =
+        situation.agents().filter_map(|it| Some((it, situation.claims(it)?.doc_delta.as_ref()?)));
+    let mut items = Vec::new();
+    for (agent, delta) in deltas {
+        let (kind, word, owner, paths) = match delta.state {
+            DocImpact::None => continue,
+            DocImpact::Owned => (DocsKind::OwnedDoc, "owned", &agent.id, &delta.paths),
+            DocImpact::SharedPlan => {
+                let paths =
+                    if delta.paths.is_empty() { &lane.shared_plan_docs } else { &delta.paths };
+                (DocsKind::SharedPlan, "shared", steward, paths)
+            }
+        };
+        items.extend(paths.iter().map(|path| DocsItem {
+            id: format!("{}:{word}:{path}", agent.id),
+            kind,
+            agent_id: Some(agent.id.clone()),
+            owner_agent_id: owner.clone(),
+            path: path.clone(),
+            summary: format!("Reflect {}'s work in {path}", agent.id),
+            detail: delta.detail.clone(),
+        }));
+    }
+    items.extend(wave.component_promotions.iter().map(|promotion| DocsItem {
+        id: format!("component-matrix:{}", promotion.component_id),
+        kind: DocsKind::ComponentMatrix,
+        agent_id: None,
+        owner_agent_id: steward.clone(),
+        path: lane.paths.component_matrix.clone(),
+        summary: format!(
+            "Set currentLevel of {} to {}",
+            promotion.component_id, promotion.target_level
+        ),
+        detail: String::new(),
+    }));
+    items
+}
+
+/// What the integration steward has to judge, one line for each thing.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[allow(missing_docs, reason = "each list is what its name says")]
+pub struct IntegrationSummary {
+    /// The steward's own judgement, once it has given one.
+    #[serde(skip)]
+    stated: Option<IntegrationState>,
+    pub open_claims: Vec<String>,
+    pub conflicting_claims: Vec<String>,
+    pub unresolved_blockers: Vec<String>,
+    pub changed_interfaces: Vec<String>,
+    pub cross_component_impacts: Vec<String>,
+    pub proof_gaps: Vec<String>,
+    pub doc_gaps: Vec<String>,
+    pub deploy_risks: Vec<String>,
+    pub security_findings: Vec<String>,
+    pub inbound_dependencies: Vec<String>,
+    pub outbound_dependencies: Vec<String>,
+    pub helper_assignments: Vec<String>,
+}
+
+const INTERFACE_WORDS: [&str; 6] =
+    ["interface", "contract", "api", "schema", "migration", "signature"];
+
+impl IntegrationSummary {
+    /// Gathers the summary from the results so far and the records.
+    pub fn of(situation: Situation<'_>) -> Self {
+        let mut summary = Self::default();
+        let written_by_others =
+            situation.coordination.records().filter(|it| it.agent_id != LAUNCHER);
+        written_by_others.for_each(|record| summary.note_record(situation, record));
+        summary.note_results(situation);
+        summary.doc_gaps.extend(docs_queue(situation).into_iter().map(|item| item.summary));
+        for ticket in situation.coordination.open_dependencies() {
+            let list = match ticket.direction {
+                Direction::Inbound => &mut summary.inbound_dependencies,
+                Direction::Outbound => &mut summary.outbound_dependencies,
+            };
+            list.push(format!("{}: {}", ticket.id, clip(&ticket.summary, 160)));
+        }
+        let assignments = situation.coordination.blocking_assignments();
+        summary.helper_assignments = assignments.map(|it| line(it.request)).collect();
+        summary
+    }
+
+    fn note_record(&mut self, situation: Situation<'_>, record: &Record) {
+        let text = format!("{} {}", record.summary, record.detail).to_lowercase();
+        let is_open_claim = record.kind == Kind::Claim && record.is_open();
+        let says = |word: &&str| mentions(&text, word) || mentions(&text, &format!("{word}s"));
+        let touched = situation.agents().filter(|agent| {
+            is_about(agent, &record.artifact_refs) || is_addressed(agent, &record.targets)
+        });
+        let lists = [
+            (is_open_claim, &mut self.open_claims),
+            (
+                is_open_claim && (text.contains("conflict") || text.contains("contradict")),
+                &mut self.conflicting_claims,
+            ),
+            (record.kind == Kind::Blocker && record.blocks(), &mut self.unresolved_blockers),
+            (INTERFACE_WORDS.iter().any(says), &mut self.changed_interfaces),
+            (touched.count() > 1, &mut self.cross_component_impacts),
+        ];
+        for (_, list) in lists.into_iter().filter(|(belongs, _)| *belongs) {
+            list.push(line(record));
+        }
+    }
+
+    fn note_results(&mut self, situation: Situation<'_>) {
+        for (agent, claims) in situation.agents().filter_map(|it| Some((it, situation.claims(it)?)))
+        {
+            let by_agent = |text: &str| format!("{}: {}", agent.id, clip(text, 160));
+            if agent.builder {
+                self.proof_gaps.extend(gates::first_fault(situation, agent).map(|it| it.detail));
+            }
+            for gap in &claims.gaps {
+                let list = match gap.kind {
+                    GapKind::Docs => &mut self.doc_gaps,
+                    GapKind::Ops => &mut self.deploy_risks,
+                    _ => &mut self.proof_gaps,
+                };
+                list.push(by_agent(&format!("{} gap. {}", gap.kind, gap.detail)));
+            }
+            let deploys = claims.deploy_statuses.iter().filter(|status| status.is_risk());
+            self.deploy_risks
+                .extend(deploys.map(|it| by_agent(&format!("{} is {}", it.service, it.state))));
+            let infra = claims.infra_statuses.iter().filter(|status| status.is_risk());
+            self.deploy_risks
+                .extend(infra.map(|it| by_agent(&format!("{} is {}", it.target, it.state))));
+            match agent.role {
+                Role::Security => {
+                    let open =
+                        claims.security.iter().filter(|it| it.findings > 0 || it.approvals > 0);
+                    self.security_findings.extend(open.map(|review| by_agent(&review.detail)));
+                }
+                Role::Integration => self.stated = claims.integration.as_ref().map(|it| it.state),
+                _ => {}
+            }
+        }
+    }
+
+    /// The steward's judgement, or else the one that the lists suggest.
+    pub fn recommendation(&self) -> IntegrationState {
+        let troubles = [
+            &self.unresolved_blockers,
+            &self.conflicting_claims,
+            &self.proof_gaps,
+            &self.deploy_risks,
+        ];
+        self.stated.unwrap_or(match troubles.iter().all(|list| list.is_empty()) {
+            true => IntegrationState::ReadyForDocClosure,
+            false => IntegrationState::NeedsMoreWork,
+        })
+    }
+
+    /// Each list under its heading.
+    pub fn lists(&self) -> [(&'static str, &[String]); 12] {
+        [
+            ("Open claims", &self.open_claims),
+            ("Conflicting claims", &self.conflicting_claims),
+            ("Unresolved blockers", &self.unresolved_blockers),
+            ("Changed interfaces", &self.changed_interfaces),
+            ("Cross-component impacts", &self.cross_component_impacts),
+            ("Proof gaps", &self.proof_gaps),
+            ("Deploy risks", &self.deploy_risks),
+            ("Inbound dependencies", &self.inbound_dependencies),
+            ("Outbound dependencies", &self.outbound_dependencies),
+            ("Helper assignments", &self.helper_assignments),
+            ("Security findings", &self.security_findings),
+            ("Documentation gaps", &self.doc_gaps),
+        ]
+    }
+
+    /// Whether a steward would have nothing to judge. Security findings and documentation gaps
+    /// belong to other stages.
+    pub(crate) fn is_uneventful(&self) -> bool {
+        let own_concerns = Self {
+            security_findings: Vec::new(),
+            doc_gaps: Vec::new(),
+            stated: None,
+            ..self.clone()
+        };
+        own_concerns == Self::default()
+    }
+}
+
+fn line(record: &Record) -> String {
+    format!("{}: {}", record.id, clip(record.title(), 160))
+}

@@ -1,0 +1,140 @@
+//! Opening the database, and keeping its write-ahead log short.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{fs, io};
+
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, TransactionBehavior};
+
+use crate::{Error, Result, derived};
+
+/// The version of the `events` table.
+const FORMAT: u32 = 1;
+
+const EVENTS: &str = "
+    CREATE TABLE events (
+        seq INTEGER PRIMARY KEY,
+        at INTEGER NOT NULL,
+        actor TEXT NOT NULL,
+        lane TEXT NOT NULL,
+        wave INTEGER NOT NULL,
+        type TEXT NOT NULL,
+        version INTEGER NOT NULL,
+        data TEXT NOT NULL,
+        hash BLOB NOT NULL
+    ) STRICT;
+    CREATE TABLE derived (version INTEGER NOT NULL) STRICT;
+    INSERT INTO derived VALUES (0);";
+
+/// How long a writer waits for the others.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// The first process to open the log reads all of its write-ahead file, so that is kept small.
+const WAL_LIMIT: u64 = 512 * 1024;
+
+/// A connection to one repository's event log.
+#[derive(Debug)]
+pub struct Store {
+    pub(crate) connection: Connection,
+    wal: PathBuf,
+}
+
+impl Store {
+    /// The database's name within its folder.
+    pub const FILE: &str = "events.db";
+
+    /// Opens the log in `folder`, creating both if need be. The folder ignores itself in git.
+    pub fn open(folder: &Path) -> Result<Self> {
+        let path = folder.join(Self::FILE);
+        if !path.exists() {
+            create(folder, &path)?;
+        }
+        let opened = Connection::open(&path).map_err(Error::from).and_then(|connection| {
+            let wal = folder.join(format!("{}-wal", Self::FILE));
+            Self { connection, wal }.prepared()
+        });
+        opened.map_err(|error| match error {
+            Error::Database(cause) => Error::Open { path, cause },
+            other => other,
+        })
+    }
+
+    /// An empty log that is never saved, for reading a repository that has none.
+    pub fn in_memory() -> Result<Self> {
+        let connection = Connection::open_in_memory()?;
+        initialise(&connection)?;
+        Self { connection, wal: PathBuf::new() }.prepared()
+    }
+
+    fn prepared(mut self) -> Result<Self> {
+        self.connection.busy_timeout(PATIENCE)?;
+        self.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        let found = self.connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+        if found > FORMAT {
+            return Err(Error::TooNew { what: "the event log".into(), found, known: FORMAT });
+        }
+        self.connection
+            .execute_batch("PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 0")?;
+        if !derived::are_current(&self.connection)? {
+            self.rebuild()?;
+        }
+        Ok(self)
+    }
+
+    /// Makes the tables of current state again from the events.
+    pub fn rebuild(&mut self) -> Result<()> {
+        let transaction =
+            self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        derived::rebuild(&transaction)?;
+        Ok(transaction.commit()?)
+    }
+
+    /// Runs several reads on one state of the log.
+    pub fn consistently<T, E: From<Error>>(
+        &self,
+        read: impl FnOnce(&Self) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let _snapshot = self.connection.unchecked_transaction().map_err(Error::from)?;
+        read(self)
+    }
+
+    /// SQLite's own checkpoints reuse the file only for a connection that stays open, and most of
+    /// ours write once. A checkpoint that would have to wait is left to the next writer.
+    pub(crate) fn shorten_wal(&self) -> Result<()> {
+        if fs::metadata(&self.wal).is_ok_and(|wal| wal.len() > WAL_LIMIT) {
+            self.connection.busy_timeout(Duration::ZERO)?;
+            // The events are durable already, so a failure here, even a full disk, loses nothing.
+            let _ = self.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
+            self.connection.busy_timeout(PATIENCE)?;
+        }
+        Ok(())
+    }
+}
+
+/// Builds the database under another name first. Switching to WAL mode does not wait for other
+/// connections, so processes that raced to do it in place would fail.
+fn create(folder: &Path, path: &Path) -> Result<()> {
+    let no_folder = |source| Error::Folder { path: folder.into(), source };
+    fs::create_dir_all(folder).map_err(no_folder)?;
+    fs::write(folder.join(".gitignore"), "*\n").map_err(no_folder)?;
+    let draft = tempfile::NamedTempFile::new_in(folder).map_err(no_folder)?.into_temp_path();
+    let connection = Connection::open(&draft)?;
+    connection.execute_batch("PRAGMA synchronous = OFF; BEGIN")?;
+    initialise(&connection)?;
+    connection.execute_batch("COMMIT; PRAGMA journal_mode = WAL")?;
+    drop(connection);
+    fs::File::open(&draft).and_then(|file| file.sync_all()).map_err(no_folder)?;
+    match draft.persist_noclobber(path) {
+        Err(lost) if lost.error.kind() != io::ErrorKind::AlreadyExists => {
+            Err(no_folder(lost.error))
+        }
+        _ => fs::File::open(folder).and_then(|folder| folder.sync_all()).map_err(no_folder),
+    }
+}
+
+fn initialise(connection: &Connection) -> Result<()> {
+    connection.execute_batch(EVENTS)?;
+    connection.pragma_update(None, "user_version", FORMAT)?;
+    derived::rebuild(connection)
+}

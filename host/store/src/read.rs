@@ -1,0 +1,116 @@
+//! Reading a wave's current state, at a cost that does not grow with its history of records.
+
+use rusqlite::{Connection, OptionalExtension, Row, params};
+use wave_engine::{Event, Record, RunPlan, Tally, Time, WaveState};
+
+use crate::chain::{COLUMNS, Entry};
+use crate::{Error, Result, Scope, Store};
+
+/// Which of a wave's records to read.
+#[derive(Clone, Copy, Debug)]
+pub enum Selection {
+    /// Every one.
+    All,
+    /// The open ones.
+    Open,
+    /// Those that stand in the wave's way.
+    Blocking,
+    /// Questions and escalations to a person, answered or not.
+    Human,
+    /// This many of the newest tasks that do not block.
+    OtherTasks(usize),
+}
+
+impl Store {
+    /// The plan that the wave's latest launch ran to.
+    pub fn plan(&self, scope: &Scope) -> Result<Option<RunPlan>> {
+        Ok(self.indexed_events("plans", scope)?.pop().map(|it| it.event()).transpose()?.and_then(
+            |event| match event {
+                Event::PlanRecorded(plan) => Some(*plan),
+                _ => None,
+            },
+        ))
+    }
+
+    /// The wave's progress.
+    pub fn state(&self, scope: &Scope) -> Result<WaveState> {
+        let mut state = WaveState::default();
+        for entry in self.progress(scope)? {
+            state.apply(entry.moment, entry.event()?);
+        }
+        Ok(state)
+    }
+
+    /// The events that make up the wave's progress.
+    pub fn progress(&self, scope: &Scope) -> Result<Vec<Entry>> {
+        self.indexed_events("progress", scope)
+    }
+
+    fn indexed_events(&self, index: &str, scope: &Scope) -> Result<Vec<Entry>> {
+        let sql = format!(
+            "SELECT {COLUMNS} FROM events
+             WHERE seq IN (SELECT seq FROM {index} WHERE lane = ? AND wave = ?) ORDER BY seq"
+        );
+        let mut query = self.connection.prepare_cached(&sql)?;
+        let rows = query.query_map(params![scope.lane, scope.wave], Entry::from_row)?;
+        Ok(rows.collect::<Result<_, _>>()?)
+    }
+
+    /// The waves of a lane that have any progress, in order.
+    pub fn waves(&self, lane: &str) -> Result<Vec<u32>> {
+        let sql = "SELECT DISTINCT wave FROM progress WHERE lane = ? ORDER BY wave";
+        let mut query = self.connection.prepare_cached(sql)?;
+        Ok(query.query_map([lane], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
+    /// The latest version of one record.
+    pub fn record(&self, scope: &Scope, id: &str) -> Result<Option<Record>> {
+        record(&self.connection, scope, id)
+    }
+
+    /// The latest version of each selected record, in no particular order.
+    pub fn records(&self, scope: &Scope, selection: Selection) -> Result<Vec<Record>> {
+        let (index, condition) = match selection {
+            Selection::All => ("", "true".into()),
+            Selection::Open => ("", "open".into()),
+            Selection::Blocking => ("INDEXED BY blocking_records", "blocking".into()),
+            Selection::Human => ("INDEXED BY human_records", "human".into()),
+            Selection::OtherTasks(limit) => (
+                "INDEXED BY other_tasks",
+                format!("task AND NOT blocking ORDER BY created_at DESC LIMIT {limit}"),
+            ),
+        };
+        let mut query = self.connection.prepare_cached(&select_records(index, &condition))?;
+        query.query_and_then(params![scope.lane, scope.wave], decode_record)?.collect()
+    }
+
+    /// How many of the wave's records count towards a tally.
+    pub fn tally(&self, scope: &Scope, tally: &Tally) -> Result<u32> {
+        let sql = "SELECT count FROM tallies WHERE lane = ? AND wave = ? AND name = ?";
+        let key = params![scope.lane, scope.wave, tally.to_string()];
+        let count = self.connection.prepare_cached(sql)?.query_row(key, |row| row.get(0));
+        Ok(count.optional()?.unwrap_or(0))
+    }
+}
+
+pub(crate) fn record(connection: &Connection, scope: &Scope, id: &str) -> Result<Option<Record>> {
+    let mut query = connection.prepare_cached(&select_records("", "id = ?"))?;
+    query.query_and_then(params![scope.lane, scope.wave, id], decode_record)?.next().transpose()
+}
+
+fn select_records(index: &str, condition: &str) -> String {
+    format!(
+        "SELECT id, created_at, (SELECT data FROM events WHERE events.seq = records.seq)
+         FROM records {index} WHERE lane = ? AND wave = ? AND {condition}"
+    )
+}
+
+fn decode_record(row: &Row<'_>) -> Result<Record> {
+    let json = row.get_ref(2)?.as_bytes().map_err(rusqlite::Error::from)?;
+    match serde_json::from_slice(json) {
+        Ok(record) => Ok(Record { created_at: Time::from_millis(row.get(1)?), ..record }),
+        Err(cause) => {
+            Err(Error::Unreadable { what: format!("record {}", row.get::<_, String>(0)?), cause })
+        }
+    }
+}
