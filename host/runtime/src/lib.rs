@@ -1,1 +1,3 @@
 //! The run loop, prompts and views of wave, behind one API.
+
+pub mod transcript;
