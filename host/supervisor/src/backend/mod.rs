@@ -56,6 +56,7 @@ pub trait Backend: Debug + Send + Sync {
     }
 
     /// Removes the sessions of jobs that are over. Until then their panes can still be read.
+    /// A job counts as live only once [`Backend::start`] has returned, so do not overlap the two.
     fn clean_up(&self) -> Result<()> {
         Ok(())
     }

@@ -5,7 +5,8 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::{env, io};
 
-use rustix::process::{Signal, set_parent_process_death_signal, setsid};
+use rustix::io::Errno;
+use rustix::process::{Signal, getpid, getppid, set_parent_process_death_signal, setsid};
 
 use super::Stdin;
 use super::pump::Pipes;
@@ -50,12 +51,14 @@ fn command(spec: &JobSpec, mark: Mark) -> Command {
     let copies = spec.env_from.iter().filter_map(|(name, from)| Some((name, env::var_os(from)?)));
     command.envs(copies).envs(&spec.env);
 
+    let watcher = getpid();
     let detach = move || {
         setsid()?;
         // A low hard limit refuses the mark; the program's own id then has to do.
         let _ = mark.apply();
         // Without a watcher there is no deadline, and nobody to keep what the program says.
-        Ok(set_parent_process_death_signal(Some(Signal::TERM))?)
+        set_parent_process_death_signal(Some(Signal::TERM))?;
+        if getppid() == Some(watcher) { Ok(()) } else { Err(Errno::SRCH.into()) }
     };
     #[expect(unsafe_code, reason = "std has no stable way to start a child in its own session")]
     // SAFETY: between fork and exec, `detach` only makes system calls; it takes no lock and

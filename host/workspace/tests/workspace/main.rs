@@ -1,0 +1,5 @@
+//! Snapshots and exports, tried on real repositories.
+
+mod export;
+mod repo;
+mod snapshot;
