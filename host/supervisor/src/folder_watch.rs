@@ -14,6 +14,9 @@ use crate::sys;
 
 /// How often a folder is presumed changed when inotify cannot be had.
 const FALLBACK_INTERVAL: Duration = Duration::from_millis(100);
+const DETACH_PAUSE: Duration = Duration::from_micros(200);
+/// The kernel numbers an instance's watches from one, and ours has no other.
+const THE_WATCH: i32 = 1;
 
 /// Tells when files in a folder change.
 ///
@@ -77,6 +80,18 @@ impl FolderWatch {
                 Err(Errno::AGAIN) => return Ok(found),
                 Err(error) => return Err(error.into()),
             }
+        }
+    }
+}
+
+impl Drop for FolderWatch {
+    /// Closing with the watch in place makes the kernel wait out two grace periods back to back, of
+    /// which the second takes some 10 ms. With a pause between them, both are quick.
+    fn drop(&mut self) {
+        if let Some(inotify) = &self.inotify
+            && inotify::remove_watch(inotify, THE_WATCH).is_ok()
+        {
+            std::thread::sleep(DETACH_PAUSE);
         }
     }
 }

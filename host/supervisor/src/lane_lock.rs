@@ -43,7 +43,7 @@ pub struct Holder {
     pub argv: Vec<String>,
     /// Its working directory.
     pub cwd: String,
-    /// What it is doing, such as `live`.
+    /// What it is doing, such as `launch`.
     pub mode: String,
     /// The [`ProcessId::start_time`] of the launcher. Wave JS does not write it.
     pub process_start_time: Option<u64>,

@@ -17,7 +17,7 @@ const SHORTEST_PAUSE: Duration = Duration::from_micros(200);
 
 /// Waits until the job is claimed, calling `meanwhile` between looks.
 ///
-/// This takes about as long as one `exec`, which is less than an inotify instance takes to close.
+/// This takes about as long as one `exec`, so a few looks cost less than an inotify instance.
 pub(super) fn await_claim(
     job: &Job,
     watcher: Option<&OwnedFd>,

@@ -9,7 +9,7 @@ use wave_supervisor::*;
 use crate::world::hold;
 
 fn acquire(dir: &Path) -> Result<LaneLock, LockError> {
-    LaneLock::acquire(dir, "main", "live")
+    LaneLock::acquire(dir, "main", "launch")
 }
 
 #[test]
@@ -42,7 +42,7 @@ fn the_file_is_what_wave_js_expects_and_deleting_it_frees_nothing() {
     let written: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
     assert_eq!(
         [&written["lane"], &written["pid"], &written["mode"]],
-        [&json!("main"), &json!(process::id()), &json!("live")]
+        [&json!("main"), &json!(process::id()), &json!("launch")]
     );
     assert!(
         written["startedAt"].is_string()
@@ -59,7 +59,7 @@ fn only_a_file_that_names_a_live_launcher_keeps_us_out() {
     let ProcessId { pid, start_time } = ProcessId::current().unwrap();
     let of_wave_js = |pid: u32| {
         json!({"lane": "main", "pid": pid, "startedAt": "2026-01-01T00:00:00.000Z",
-            "argv": ["--lane", "main"], "cwd": "/repo", "mode": "live"})
+            "argv": ["--lane", "main"], "cwd": "/repo", "mode": "launch"})
     };
     for (contents, held) in [
         (of_wave_js(pid).to_string(), true),

@@ -25,7 +25,7 @@ fn main() -> Result<(), BoxError> {
             hold()?;
         }
         [_, "lock", dir] => {
-            let _lock = LaneLock::acquire(Path::new(dir), "main", "live")?;
+            let _lock = LaneLock::acquire(Path::new(dir), "main", "launch")?;
             hold()?;
         }
         _ => return Err(format!("unknown arguments: {args:?}").into()),
@@ -44,12 +44,10 @@ fn hooks(job: &Job, spec: &JobSpec, pane: Pane) -> Result<Hooks, BoxError> {
         return Err("no observer today".into());
     }
     let dir = job.dir().to_owned();
-    let open = |name| {
-        File::create(if spec.context == "discard" { "/dev/null".into() } else { dir.join(name) })
-    };
-    let (stdout, stderr) = (open("stdout")?, open("stderr")?);
+    let (stdout, stderr) = (File::create(dir.join("stdout"))?, File::create(dir.join("stderr"))?);
+    let discard = spec.context == "discard";
     let recorder =
-        Recorder { stdout, stderr, pane, dir: dir.clone(), lines: 0, skipped: Vec::new() };
+        Recorder { discard, stdout, stderr, pane, dir: dir.clone(), lines: 0, skipped: Vec::new() };
     let handler = move |key: &str, body: &[u8]| {
         match body {
             b"!panic" => panic!("as ordered"),
@@ -73,6 +71,8 @@ fn stall(dir: &Path) {
 }
 
 struct Recorder {
+    /// Set to measure the watcher alone.
+    discard: bool,
     stdout: File,
     stderr: File,
     pane: Pane,
@@ -88,6 +88,9 @@ impl Observer for Recorder {
         lines: Lines<'_>,
         stdin: &mut Stdin,
     ) -> Result<(), BoxError> {
+        if self.discard {
+            return Ok(());
+        }
         let file = if stream == Stream::Stdout { &mut self.stdout } else { &mut self.stderr };
         file.write_all(lines.as_bytes())?;
         self.pane.write_all(lines.as_bytes())?;
