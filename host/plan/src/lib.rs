@@ -1,19 +1,38 @@
 //! Reads `wave.config.json`, the wave files and the skills into a validated [`Plan`].
 //!
-//! - `Config::load(root) -> Result<Config, Diagnostics>` reads the config.
-//! - `config.lane(&LaneChoice { project, lane, adhoc_run_id, dry_run }) -> Result<Lane, Diagnostics>`
-//!   reads nothing else. `config.layers(&choice, "plugins") -> Result<Vec<Value>, Diagnostics>`.
-//! - `wave_numbers(root, &lane) -> Vec<u32>`; `local_env(root) -> Result<Vec<(String, String)>, Diagnostics>`.
-//! - `load(&config, &choice, &Options { executors, selected, completed, default_executor,
-//!   forced_executor, settings }) -> Result<(Plan, Diagnostics), Diagnostics>`;
-//!   `diagnostics.render(colour)`.
-//! - `assign_roles(&mut wave, &lane)`, `Lane::unconfigured()`, `ClosureRules::unconfigured(number)`.
-//! - `manifest(root, &plan, generated_at) -> Value`;
-//!   `read_matrix_levels(root, path) -> Result<BTreeMap<String, String>, Diagnostics>`.
-//! - `SkillSet::new(&wave, &agent, &executor)`: `catalog()`, `bundles()`,
-//!   `overlay_files(root, overlay_dir)`, `embedded_files()`.
+//! [`Config`] is the workspace's config. [`Config::lane`] gives a [`Lane`]'s settings and paths
+//! without reading another file, which is all that most commands need. [`load`] goes on to parse,
+//! resolve and validate each [`Wave`]. Both fail with [`Diagnostics`]: every problem at once, each
+//! with its line and a hint.
+//!
+//! An [`Agent`] comes with its [`Execution`], a chain of executors whose settings are fully layered.
+//! The crate knows no executor's settings: it reads them through the JSON Schemas in [`Options`].
+//! [`SkillSet`] renders an agent's skills, and [`manifest`] the plan for scripts.
+//!
+//! Nothing here writes a file or runs a program.
 
+mod catalogs;
+mod config;
+mod diagnostic;
+mod input;
+mod load;
+mod manifest;
 mod model;
+mod parse;
 mod paths;
+mod resolve;
+mod roles;
+mod schema;
+mod skills;
+mod text;
+mod validate;
 
+pub use catalogs::read_matrix_levels;
+pub use config::{CONFIG_FILE, Config, LaneChoice, local_env};
+pub use diagnostic::{Diagnostic, Diagnostics, Location, Severity};
+pub use load::{Options, load, wave_numbers};
+pub use manifest::manifest;
 pub use model::*;
+pub use roles::assign_roles;
+pub use schema::Executors;
+pub use skills::{SkillBundle, SkillSet};

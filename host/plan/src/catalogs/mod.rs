@@ -1,0 +1,10 @@
+//! The JSON files that waves refer to by id.
+
+mod benchmarks;
+mod context7;
+mod matrix;
+
+pub(crate) use benchmarks::Benchmarks;
+pub(crate) use context7::Context7Index;
+pub(crate) use matrix::Matrix;
+pub use matrix::read_matrix_levels;

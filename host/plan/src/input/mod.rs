@@ -1,0 +1,12 @@
+//! Reading the user's files so that every value can be traced to its line.
+//!
+//! Parsers pass slices of a [`Source`]'s text around, and a slice is its own location.
+
+mod field;
+pub(crate) mod files;
+mod json;
+mod source;
+
+pub(crate) use field::Field;
+pub(crate) use json::{Node, Object, read_json};
+pub(crate) use source::Source;

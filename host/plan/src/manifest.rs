@@ -1,0 +1,84 @@
+//! `waves.manifest.json`, which scripts read.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::input::files;
+use crate::{Agent, Budget, Plan, Role, SkillSet, Wave, paths};
+
+/// The plan and an index of the lane's documents. `generated_at` is an RFC 3339 time.
+pub fn manifest(root: &Path, plan: &Plan, generated_at: &str) -> Value {
+    let docs_dir = &plan.lane.paths.docs_dir;
+    let document = |name: &String| {
+        let path = paths::join(&[docs_dir, name]);
+        let (bytes, sha256) = files::measure(&root.join(&path)).ok()?;
+        Some(json!({ "path": path, "bytes": bytes, "sha256": sha256 }))
+    };
+    json!({
+        "schemaVersion": 1,
+        "kind": "wave-manifest",
+        "generatedAt": generated_at,
+        "source": format!("{docs_dir}/**/*"),
+        "waves": plan.waves.iter().map(|item| wave(item, plan)).collect::<Vec<_>>(),
+        "docs": files::walk(&root.join(docs_dir)).iter().filter_map(document).collect::<Vec<_>>(),
+    })
+}
+
+fn wave(wave: &Wave, plan: &Plan) -> Value {
+    let report = |id: &str| wave.agent(id).and_then(|agent| agent.report_path.as_ref());
+    let reviewers = wave.agents.iter().filter(|agent| agent.has_role(Role::Security));
+    let reviewers: BTreeSet<_> = reviewers.map(|agent| agent.id.as_str()).collect();
+    let closure: BTreeSet<_> =
+        wave.bindings.all().map(|(_, id)| id).iter().chain(&reviewers).copied().collect();
+    let added = json!({
+        "lane": plan.lane.name,
+        "contQaReportPath": report(&wave.bindings.cont_qa_agent_id),
+        "contEvalReportPath": report(&wave.bindings.cont_eval_agent_id),
+        "securityReviewerAgentIds": reviewers,
+        "closureAgentIds": closure,
+        "agents": wave.agents.iter().map(|item| agent(item, wave, plan)).collect::<Vec<_>>(),
+    });
+    edited(json!(wave), "skills", added)
+}
+
+fn agent(agent: &Agent, wave: &Wave, plan: &Plan) -> Value {
+    let execution = &agent.execution;
+    let Some(first) = execution.chain.first() else { return json!(agent) };
+    let mut executor = json!({
+        "id": first.id,
+        "initialExecutorId": first.id,
+        "model": first.model,
+        "role": agent.role,
+        "profile": execution.profile,
+        "selectedBy": execution.selected_by,
+        "fallbacks": execution.fallbacks,
+        "tags": execution.tags,
+        "retryPolicy": execution.retry_policy,
+        "allowFallbackOnRetry": execution.allow_fallback_on_retry,
+        "budget": Some(execution.budget).filter(|&budget| budget != Budget::default()),
+        "fallbackUsed": false,
+        "fallbackReason": null,
+        "executorHistory": [{ "attempt": 0, "executorId": first.id, "reason": "initial" }],
+    });
+    for entry in &execution.chain {
+        executor[&entry.id] = json!(entry.settings);
+    }
+    let mut skills = SkillSet::new(wave, agent, first).summary();
+    skills["dir"] = json!(plan.lane.paths.skills_dir);
+    edited(
+        json!(agent),
+        "execution",
+        json!({ "executorResolved": executor, "skillsResolved": skills }),
+    )
+}
+
+/// An object without one key, and with the keys of another.
+fn edited(mut object: Value, dropped: &str, added: Value) -> Value {
+    if let (Value::Object(object), Value::Object(added)) = (&mut object, added) {
+        object.shift_remove(dropped);
+        object.extend(added);
+    }
+    object
+}
