@@ -1,1 +1,35 @@
-//! The built first-party plugins embedded in wave.
+//! The built first-party plugins, as bytes for `wave-sandbox` to load.
+//!
+//! They are committed, so building `wave` needs no WebAssembly toolchain.
+//! `cargo run -p wave-plugin-build` makes them again from the crates beside this one.
+
+/// The name of the severity policy that a repository gets unless it chooses another.
+pub const DEFAULT_SEVERITY: &str = "default-severity";
+/// The name of the router that a repository gets unless it chooses another.
+pub const DEFAULT_ROUTER: &str = "default-router";
+
+/// Each plugin's name, as in its manifest, and its component.
+pub static ALL: &[(&str, &[u8])] = &[
+    ("claude", include_bytes!("../claude.wasm")),
+    ("codex", include_bytes!("../codex.wasm")),
+    ("opencode", include_bytes!("../opencode.wasm")),
+    ("local", include_bytes!("../local.wasm")),
+    ("command", include_bytes!("../command.wasm")),
+    (DEFAULT_SEVERITY, include_bytes!("../default-severity.wasm")),
+    (DEFAULT_ROUTER, include_bytes!("../default-router.wasm")),
+];
+
+/// The component of the plugin called `name`.
+pub fn get(name: &str) -> Option<&'static [u8]> {
+    ALL.iter().find(|(known, _)| *known == name).map(|&(_, component)| component)
+}
+
+/// A plugin per world that misbehaves as its `fault` setting says. Only tests link them in.
+pub mod testing {
+    /// `test-executor`.
+    pub const EXECUTOR: &[u8] = include_bytes!("../testing/test-executor.wasm");
+    /// `test-severity`.
+    pub const SEVERITY: &[u8] = include_bytes!("../testing/test-severity.wasm");
+    /// `test-router`.
+    pub const ROUTER: &[u8] = include_bytes!("../testing/test-router.wasm");
+}

@@ -1,0 +1,98 @@
+//! Claude's command line, and the files that it names.
+
+use serde_json::{Value, json};
+use wave_sdk::executor::json::{Object, list_at, merge, object_at};
+use wave_sdk::executor::{Confinement, LaunchPlan, LaunchRequest, Limits, LogFormat};
+use wave_sdk::workspace::{self, ReadError};
+
+use crate::settings::{BYPASS_PERMISSIONS, Claude, OutputFormat, SystemPromptMode};
+use crate::tools::GUARDED_TOOLS;
+
+pub(crate) fn plan(claude: &Claude, request: &LaunchRequest) -> Result<LaunchPlan, String> {
+    let mut plan = LaunchPlan::new(&claude.command);
+    let settings = match overlay(claude, request)? {
+        Some(overlay) => Some(plan.file(request, "claude-settings.json", format!("{overlay:#}\n"))),
+        None => claude.settings.clone(),
+    };
+    let mcp = request.mcp.as_ref().map(|mcp| {
+        let config = json!({"mcpServers": {"wave": {"command": mcp.program, "args": mcp.args}}});
+        plan.file(request, "claude-mcp.json", format!("{config:#}\n"))
+    });
+    let system_prompt =
+        plan.file(request, "claude-system-prompt.txt", request.system_prompt.clone());
+    let system_prompt_flag = match claude.append_system_prompt_mode {
+        SystemPromptMode::Append => "--append-system-prompt-file",
+        SystemPromptMode::Replace => "--system-prompt-file",
+    };
+
+    plan.args(&["-p", "--output-format", "stream-json", "--verbose"])
+        .option("--model", request.model.as_ref().or(claude.model.as_ref()))
+        .option("--agent", &claude.agent)
+        .args(&["--permission-mode", &claude.permission_mode])
+        .option("--permission-prompt-tool", &claude.permission_prompt_tool)
+        .option("--effort", &claude.effort)
+        .option("--max-turns", claude.max_turns)
+        .option("--mcp-config", claude.mcp_config.iter().chain(&mcp))
+        .option("--settings", &settings)
+        .option("--allowedTools", &claude.allowed_tools)
+        .option("--allowedTools", mcp.map(|_| "mcp__wave"))
+        .option("--disallowedTools", &claude.disallowed_tools)
+        .flag("--strict-mcp-config", claude.strict_mcp_config)
+        .option("--add-dir", &request.writable_dirs)
+        .option("--resume", request.resume.as_ref().map(|resume| &resume.session_id))
+        .args(&[system_prompt_flag, &system_prompt]);
+
+    plan.limits = Limits::from_setting("claude.maxTurns", claude.max_turns, request.budget);
+    if claude.hooks_json.as_ref().is_some_and(has_flat_hook) {
+        let note = "Claude ignores a hook entry that has no `hooks` list of its own.";
+        plan.limits.notes.push(note.into());
+    }
+    if claude.permission_mode != BYPASS_PERMISSIONS {
+        plan.confinement = Confinement::ToolPermissions;
+    }
+    if claude.output_format == OutputFormat::Text {
+        plan.log_format = LogFormat::Text;
+    }
+    if let Some(cost) = request.resume.as_ref().and_then(|resume| resume.usage.cost_usd) {
+        plan.handover = json!(cost).to_string();
+    }
+    Ok(plan)
+}
+
+/// The user's settings file with everything else merged in, unless there is nothing to merge.
+fn overlay(claude: &Claude, request: &LaunchRequest) -> Result<Option<Value>, String> {
+    let urls = Some(&claude.allowed_http_hook_urls).filter(|urls| !urls.is_empty());
+    let only = |key: &str, value: Value| Object::from_iter([(key.into(), value)]);
+    let layers = [
+        claude.settings_json.clone(),
+        claude.hooks_json.clone().map(|hooks| only("hooks", hooks.into())),
+        urls.map(|urls| only("allowedHttpHookUrls", urls.clone().into())),
+    ];
+    if layers.iter().all(Option::is_none) && request.hook.is_none() {
+        return Ok(None);
+    }
+    let mut merged = claude.settings.as_deref().map(read_settings).transpose()?.unwrap_or_default();
+    layers.into_iter().flatten().for_each(|layer| merge(&mut merged, layer));
+    if let Some(hook) = &request.hook {
+        let hook = json!({"type": "command", "command": hook.blocking_shell_line()?});
+        let entries = list_at(object_at(&mut merged, "hooks")?, "PreToolUse")?;
+        entries.push(json!({"matcher": GUARDED_TOOLS, "hooks": [hook]}));
+    }
+    Ok(Some(merged.into()))
+}
+
+fn read_settings(path: &str) -> Result<Object, String> {
+    let problem = match workspace::read(path) {
+        Ok(text) => match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
+            Ok(settings) => return Ok(settings),
+            Err(error) => format!("is not a JSON object: {error}"),
+        },
+        Err(ReadError::NotFound) => "does not exist".into(),
+        Err(ReadError::Unreadable(why)) => format!("cannot be read: {why}"),
+    };
+    Err(format!("`claude.settings` names {path}, which {problem}"))
+}
+
+fn has_flat_hook(hooks: &Object) -> bool {
+    hooks.values().filter_map(Value::as_array).flatten().any(|entry| !entry["hooks"].is_array())
+}

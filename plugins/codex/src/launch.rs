@@ -1,0 +1,69 @@
+//! Codex's command line.
+
+use serde_json::json;
+use wave_sdk::executor::{
+    Command, Confinement, LaunchPlan, LaunchRequest, Limits, LogFormat, Usage,
+};
+
+use crate::{Codex, Sandbox, hook};
+
+pub(crate) fn plan(codex: &Codex, request: &LaunchRequest) -> Result<LaunchPlan, String> {
+    let (sandbox, confinement) = match codex.sandbox {
+        Sandbox::ReadOnly => ("read-only", Confinement::ReadOnly),
+        Sandbox::WorkspaceWrite => ("workspace-write", Confinement::WorkspaceWrite),
+        Sandbox::DangerFullAccess => ("danger-full-access", Confinement::Unconfined),
+    };
+    let hook = request.hook.as_ref().map(hook::config).transpose()?;
+    let mcp = request.mcp.as_ref().map(mcp_config);
+    let dirs = codex.add_dirs.iter().chain(&request.skills.dirs).chain(&request.writable_dirs);
+
+    let mut plan = LaunchPlan::new(&codex.command);
+    plan.flag("--search", codex.search)
+        .args(&["exec"])
+        // This flag silently overrides `--sandbox`.
+        .flag("--dangerously-bypass-approvals-and-sandbox", confinement == Confinement::Unconfined)
+        .args(&["--skip-git-repo-check", "--sandbox", sandbox])
+        .option("--model", &request.model)
+        .option("--profile", &codex.profile_name)
+        .option("-c", codex.config.iter().chain(&hook).chain(&mcp))
+        // Without this flag, Codex skips the hook and does not say so.
+        .flag("--dangerously-bypass-hook-trust", hook.is_some())
+        .option("--image", &codex.images)
+        .option("--add-dir", dirs)
+        .args(&["--json"])
+        .flag("--ephemeral", codex.ephemeral);
+    if let Some(resume) = request.resume.as_ref().filter(|_| !codex.ephemeral) {
+        plan.args(&["resume", &resume.session_id]);
+        let Usage { input_tokens, cached_tokens, output_tokens, .. } = resume.usage;
+        plan.handover = json!([input_tokens, cached_tokens, output_tokens]).to_string();
+    }
+    plan.args(&["-"]);
+
+    plan.limits = limits(codex, request);
+    plan.confinement = confinement;
+    plan.log_format = if codex.json { LogFormat::Raw } else { LogFormat::Text };
+    Ok(plan)
+}
+
+/// JSON strings and lists of them are also TOML. `exec` cannot ask, so the tools are approved.
+fn mcp_config(Command { program, args }: &Command) -> String {
+    let (command, args) = (json!(program), json!(args));
+    format!(
+        r#"mcp_servers.wave={{command={command},args={args},default_tools_approval_mode="approve"}}"#
+    )
+}
+
+fn limits(codex: &Codex, request: &LaunchRequest) -> Limits {
+    let profile = codex.profile_name.as_ref().map(|name| format!(" or its profile {name}"));
+    let note = format!("Any turn limit comes from Codex{}.", profile.unwrap_or_default());
+    let mut limits = Limits::unset("not-set-by-wave", &note);
+    if codex.sandbox == Sandbox::ReadOnly && !request.writable_dirs.is_empty() {
+        let note = "In the read-only sandbox, the agent's commands cannot write to its mailbox.";
+        limits.notes.push(note.into());
+    }
+    if request.hook.is_some() {
+        let note = "To run wave's hook, Codex is told to trust every hook that is enabled.";
+        limits.notes.push(note.into());
+    }
+    limits
+}

@@ -1,0 +1,56 @@
+//! Conveniences on the world's smaller types.
+
+use super::{Command, HookReply, Usage, Verdict};
+
+/// The lines of a patch that name a file.
+const PATCH_HEADERS: [&str; 4] =
+    ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
+
+impl Command {
+    /// The program, then its arguments.
+    pub fn argv(&self) -> Vec<&str> {
+        [&self.program].into_iter().chain(&self.args).map(String::as_str).collect()
+    }
+
+    /// A shell line for runtimes where a hook blocks by exiting with 2.
+    ///
+    /// They let the tool run after any other failure, so this turns every failure into that one.
+    pub fn blocking_shell_line(&self) -> Result<String, String> {
+        let line = shlex::try_join(self.argv()).map_err(|_| "the hook command holds a NUL")?;
+        Ok(format!("{line} || exit 2"))
+    }
+}
+
+impl From<Verdict> for HookReply {
+    fn from(verdict: Verdict) -> Self {
+        let (stderr, exit_code) = match verdict {
+            Verdict::Allow => (String::new(), 0),
+            Verdict::Warn(warning) => (warning, 0),
+            Verdict::Block(reason) => (reason, 2),
+        };
+        Self { stdout: String::new(), stderr, exit_code }
+    }
+}
+
+impl Usage {
+    /// What was consumed between two running totals.
+    #[must_use]
+    pub fn since(self, earlier: Self) -> Self {
+        let spent = |total: f64| (total - earlier.cost_usd.unwrap_or_default()).max(0.0);
+        Self {
+            input_tokens: self.input_tokens.saturating_sub(earlier.input_tokens),
+            cached_tokens: self.cached_tokens.saturating_sub(earlier.cached_tokens),
+            output_tokens: self.output_tokens.saturating_sub(earlier.output_tokens),
+            cost_usd: self.cost_usd.map(spent),
+        }
+    }
+}
+
+/// The files that a patch in the `apply_patch` format touches, which several runtimes use.
+pub fn patched_paths(patch: &str) -> Vec<String> {
+    let path = |line: &str| {
+        let path = PATCH_HEADERS.iter().find_map(|header| line.trim().strip_prefix(header))?;
+        Some(path.trim().to_owned())
+    };
+    patch.lines().filter_map(path).collect()
+}
