@@ -51,6 +51,8 @@ pub enum Event {
     RecordWritten(Box<Record>),
     /// A plugin was asked for a decision.
     PluginAnswered(Box<Decision>),
+    /// An agent or a check asked for something that it may not do.
+    RequestRefused { request: String, reason: String },
 }
 
 /// A question to a plugin and what came of it, complete enough to be asked again.
@@ -83,6 +85,13 @@ impl Event {
     /// Whether [`WaveState`](crate::WaveState) folds this event. The others can number millions,
     /// or be large, so reading a wave's state never touches them.
     pub fn is_progress(&self) -> bool {
-        !matches!(self, Self::PlanRecorded(_) | Self::RecordWritten(_) | Self::PluginAnswered(_))
+        !matches!(
+            self,
+            Self::PlanRecorded(_)
+                | Self::RecordWritten(_)
+                | Self::PluginAnswered(_)
+                | Self::ClaimRecorded { .. }
+                | Self::RequestRefused { .. }
+        )
     }
 }

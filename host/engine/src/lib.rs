@@ -13,6 +13,7 @@ pub mod markers;
 mod next;
 mod run;
 mod situation;
+pub mod status;
 pub mod summaries;
 mod text;
 mod time;

@@ -1,13 +1,13 @@
 //! Work that one lane waits for from another.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use strum::Display;
 
 use super::{Priority, Status};
 use crate::Time;
 
 /// A ticket between two lanes, as one of them sees it.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[allow(missing_docs, reason = "docs/coordination.md describes the format")]
 pub struct Dependency {
@@ -36,7 +36,7 @@ pub struct Dependency {
 }
 
 /// Which end of a ticket a lane is at.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Direction {

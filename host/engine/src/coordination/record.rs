@@ -149,6 +149,9 @@ pub struct Ruling {
     /// When the policy wants to be asked again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub review_at: Option<Time>,
+    /// No policy is asked about the record again.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_final: bool,
 }
 
 /// A person's reply.
@@ -224,14 +227,18 @@ impl Record {
     pub fn fail_closed(&mut self, fault: &str) {
         let could_block = self.kind.is_edge() || self.declared.blocking == Some(true);
         let severity = if could_block { Severity::Hard } else { Severity::Advisory };
-        self.take_ruling(severity, could_block, Ruling { reason: fault.into(), review_at: None });
+        self.take_ruling(
+            severity,
+            could_block,
+            Ruling { reason: fault.into(), ..Ruling::default() },
+        );
     }
 
     /// Makes the record non-blocking for good: no policy is asked about it again.
     pub fn downgrade(&mut self, severity: Severity, reason: impl Into<String>) {
         (self.blocker_severity, self.blocking) = (severity, false);
         self.declared = Declared { blocking: Some(false), severity: Some(severity) };
-        self.ruling = Some(Ruling { reason: reason.into(), review_at: None });
+        self.ruling = Some(Ruling { reason: reason.into(), review_at: None, is_final: true });
     }
 
     /// A copy with a new status, stamped so that it never sorts before this one.

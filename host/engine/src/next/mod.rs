@@ -105,7 +105,7 @@ impl Turn<'_> {
     /// Waits for every job, and then looks at what they left.
     fn settle(self) -> Result<(), Step> {
         let state = self.situation.state;
-        match (state.is_busy(), state.observation_is_fresh) {
+        match (state.is_busy(), state.observed > state.disturbed) {
             (true, _) => Err(Step::Wait(None)),
             (false, false) => Err(Step::Observe),
             (false, true) => Ok(()),

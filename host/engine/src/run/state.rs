@@ -18,12 +18,12 @@ pub struct WaveState {
     pub runs: BTreeMap<String, Vec<AgentRun>>,
     /// The checks of the latest launch, oldest first.
     pub checks: Vec<CheckRun>,
-    /// The markers that each running agent has stated through `wave signal`, by job.
-    pub signalled: BTreeMap<String, Vec<String>>,
     /// The latest look at the workspace.
     pub observation: Observation,
-    /// Nothing that could change the workspace has happened since that look.
-    pub observation_is_fresh: bool,
+    /// When that was.
+    pub observed: Moment,
+    /// When an agent last ended or a launcher last began, either of which outdates that look.
+    pub disturbed: Moment,
     /// The git tree that the wave first started from.
     pub base_tree: Option<String>,
     /// The rerun request that the next attempt will honour.
@@ -44,17 +44,17 @@ impl WaveState {
                 self.launch =
                     Some(Launch { number: launch + 1, options, started_at, outcome: None });
                 self.checks.clear();
-                self.observation_is_fresh = false;
+                self.disturbed = moment;
             }
             Event::LaunchResumed(options) => {
                 self.change_launch(|launch| launch.options = options);
-                self.observation_is_fresh = false;
+                self.disturbed = moment;
             }
             Event::LaunchEnded(outcome) => self.change_launch(|it| it.outcome = Some(outcome)),
             Event::WorkspaceObserved(observation) => {
                 self.base_tree = self.base_tree.take().or_else(|| observation.tree.clone());
                 self.observation = observation;
-                self.observation_is_fresh = true;
+                self.observed = moment;
             }
             Event::AttemptStarted { number, selected } => {
                 self.rerun = None;
@@ -79,10 +79,8 @@ impl WaveState {
                 let runs = self.runs.entry(start.agent_id.clone()).or_default();
                 runs.push(Job { start, launch, started: moment, end: None });
             }
-            Event::ClaimRecorded { job, line } => self.signalled.entry(job).or_default().push(line),
             Event::AgentFinished { job, agent_id, result } => {
-                self.signalled.remove(&job);
-                self.observation_is_fresh = false;
+                self.disturbed = moment;
                 let mut runs = self.runs.get_mut(&agent_id).into_iter().flatten();
                 if let Some(run) = runs.rfind(|run| run.start.job == job) {
                     run.end = Some((moment, *result));
@@ -101,7 +99,11 @@ impl WaveState {
             Event::RerunCleared { request_id } => {
                 self.rerun.take_if(|request| request.request_id == request_id);
             }
-            Event::PlanRecorded(_) | Event::RecordWritten(_) | Event::PluginAnswered(_) => {}
+            Event::PlanRecorded(_)
+            | Event::RecordWritten(_)
+            | Event::PluginAnswered(_)
+            | Event::ClaimRecorded { .. }
+            | Event::RequestRefused { .. } => {}
         }
     }
 
