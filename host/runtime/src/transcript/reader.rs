@@ -151,3 +151,30 @@ fn known(usage: &executor::Usage) -> Usage {
         cost_usd: usage.cost_usd,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(events: &[Event]) -> Report {
+        let mut reader = Reader::new("");
+        events.iter().for_each(|event| reader.event(event, &mut |_| {}));
+        reader.finish(&mut |_| {})
+    }
+
+    #[test]
+    fn fragments_join_until_another_event() {
+        let piece = |text: &str| Event::Fragment(text.into());
+        let (head, tail) = (piece("[wave-gap] ki"), piece("nd=ops"));
+        assert_eq!(read(&[head.clone(), tail.clone()]).claims.gaps.len(), 1);
+        assert_eq!(read(&[head, Event::Other("…".into()), tail]).claims.gaps.len(), 0);
+    }
+
+    #[test]
+    fn fragments_over_the_limit_are_skipped_whole() {
+        let half = Event::Fragment("x".repeat(MAX_LINE_BYTES / 2));
+        let report = read(&[Event::Fragment("[wave-gap] kind=ops\n".into()), half.clone(), half]);
+        assert_eq!(report.claims.gaps, []);
+        assert_eq!(report.warnings, ["skipped a message of over 16 MiB"]);
+    }
+}

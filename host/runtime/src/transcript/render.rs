@@ -83,3 +83,17 @@ pub fn harmless(line: &str) -> Cow<'_, str> {
     let spaced = line.replace(['\t', '\r', '\n'], " ");
     strip_ansi_escapes::strip_str(spaced).replace(is_active, "").into()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_pane_shows_the_start_of_a_result_without_its_escapes() {
+        let mut screen = Vec::new();
+        let text = "\x1b[31m1\x1b[0m\r\n2\n3\n4\n5\n6\n7\n8\n";
+        show_item(&mut screen, Item::Result { text, failed: true });
+        let expected = "  ! 1\n  ! 2\n  ! 3\n  ! 4\n  ! 5\n  ! 6\n  ! … 2 more\n";
+        assert_eq!(String::from_utf8(screen).unwrap(), expected);
+    }
+}

@@ -1,0 +1,4 @@
+//! Tests of the runtime, with the real plugins.
+
+mod markers;
+mod transcript;
