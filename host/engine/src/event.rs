@@ -65,9 +65,7 @@ pub struct Decision {
     pub plugin: String,
     /// The exact build.
     pub digest: String,
-    /// Its settings.
-    pub settings: Value,
-    /// The question.
+    /// The question, with the plugin's settings.
     pub input: Value,
     /// The workspace files that it read under a grant.
     #[serde(default, skip_serializing_if = "Value::is_null")]

@@ -37,7 +37,7 @@ const WAL_LIMIT: u64 = 512 * 1024;
 #[derive(Debug)]
 pub struct Store {
     pub(crate) connection: Connection,
-    wal: PathBuf,
+    wal: Option<PathBuf>,
 }
 
 impl Store {
@@ -51,7 +51,7 @@ impl Store {
             create(folder, &path)?;
         }
         let opened = Connection::open(&path).map_err(Error::from).and_then(|connection| {
-            let wal = folder.join(format!("{}-wal", Self::FILE));
+            let wal = Some(folder.join(format!("{}-wal", Self::FILE)));
             Self { connection, wal }.prepared()
         });
         opened.map_err(|error| match error {
@@ -64,7 +64,12 @@ impl Store {
     pub fn in_memory() -> Result<Self> {
         let connection = Connection::open_in_memory()?;
         initialise(&connection)?;
-        Self { connection, wal: PathBuf::new() }.prepared()
+        Self { connection, wal: None }.prepared()
+    }
+
+    /// Whether this is a log on disk.
+    pub fn is_saved(&self) -> bool {
+        self.wal.is_some()
     }
 
     fn prepared(mut self) -> Result<Self> {
@@ -102,7 +107,7 @@ impl Store {
     /// SQLite's own checkpoints reuse the file only for a connection that stays open, and most of
     /// ours write once. A checkpoint that would have to wait is left to the next writer.
     pub(crate) fn shorten_wal(&self) -> Result<()> {
-        if fs::metadata(&self.wal).is_ok_and(|wal| wal.len() > WAL_LIMIT) {
+        if self.wal.iter().flat_map(fs::metadata).any(|wal| wal.len() > WAL_LIMIT) {
             self.connection.busy_timeout(Duration::ZERO)?;
             // The events are durable already, so a failure here, even a full disk, loses nothing.
             let _ = self.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");

@@ -21,7 +21,7 @@ pub use error::{Error, Result};
 pub use read::Selection;
 
 /// The wave that an event belongs to.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Scope {
     /// `<project>/<lane>`, followed by the ad-hoc run or `dry-run` where there is one.
     pub lane: String,

@@ -45,13 +45,12 @@ impl Record {
         self.routes.iter().map(|route| Assignment { request: self, route })
     }
 
-    /// Closes each assignment that a `resolved-by-policy` record names. Says whether any was.
-    pub fn close_by_policy(&mut self, policy: &Record) -> bool {
+    /// Closes each assignment that a `resolved-by-policy` record names.
+    pub fn close_by_policy(&mut self, policy: &Record) {
         let named: Vec<bool> = self.assignments().map(|each| each.is_named_by(policy)).collect();
         for (route, _) in self.routes.iter_mut().zip(&named).filter(|(_, named)| **named) {
             route.closed_by = Some(policy.id.clone());
         }
-        named.contains(&true)
     }
 }
 

@@ -72,7 +72,7 @@ pub fn snapshot(situation: Situation<'_>) -> Vec<GateResult> {
 }
 
 /// The failures of the first of these gates that has any.
-pub(crate) fn failures(situation: Situation<'_>, gates: &[Gate]) -> Vec<Failure> {
+pub fn failures(situation: Situation<'_>, gates: &[Gate]) -> Vec<Failure> {
     let mut each = gates.iter().map(|gate| gate.failures(situation));
     each.find(|failures| !failures.is_empty()).unwrap_or_default()
 }
