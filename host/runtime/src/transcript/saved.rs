@@ -4,6 +4,7 @@ use std::io::Read;
 
 use wave_engine::markers::Claims;
 use wave_sandbox::executor::{Channel, Event, Exit, Session};
+use wave_sandbox::{Plugin, Sandbox, World};
 
 use super::Error;
 use super::reader::Reader;
@@ -33,4 +34,20 @@ pub fn scan(
     let mut claims = reader.finish(&mut |_| {}).claims;
     claims.read_report(report);
     Ok(claims)
+}
+
+/// A session of one of the executors that ship with `wave`, for reading a saved log.
+pub fn first_party_session(executor: &str) -> Result<Session, Error> {
+    let sandbox = Sandbox::for_user();
+    let executors: Vec<Plugin> = (wave_plugins::ALL.iter())
+        .filter_map(|&(_, component)| sandbox.load(component).ok())
+        .filter(|plugin| plugin.manifest().world == World::Executor)
+        .collect();
+    match executors.iter().find(|plugin| plugin.manifest().name.eq_ignore_ascii_case(executor)) {
+        Some(plugin) => Ok(plugin.session("")?),
+        None => {
+            let known = executors.iter().map(|plugin| plugin.manifest().name.clone()).collect();
+            Err(Error::UnknownExecutor(executor.into(), known))
+        }
+    }
 }
