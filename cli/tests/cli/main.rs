@@ -1,0 +1,4 @@
+//! Tests of the `wave` binary.
+
+mod support;
+mod vendor_clis;

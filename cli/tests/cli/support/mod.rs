@@ -1,0 +1,5 @@
+//! What the tests share.
+
+mod dialect;
+pub(crate) mod model;
+pub(crate) mod vendors;
