@@ -20,7 +20,7 @@ pub static ALL: &[(&str, &[u8])] = &[
 ];
 
 /// The component of the plugin called `name`.
-pub fn get(name: &str) -> Option<&'static [u8]> {
+pub fn component(name: &str) -> Option<&'static [u8]> {
     ALL.iter().find(|(known, _)| *known == name).map(|&(_, component)| component)
 }
 
