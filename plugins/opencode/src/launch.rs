@@ -29,8 +29,7 @@ pub(crate) fn plan(opencode: &OpenCode, request: &LaunchRequest) -> Result<Launc
     let config = config(opencode, request, &name, agent(opencode, request, model), hook)
         .map_err(|problem| format!("in `opencode.configJson`, {problem}"))?;
     let config = plan.file(request, "opencode.json", format!("{config:#}\n"));
-    // OpenCode works in `$PWD`, whichever folder it was started in.
-    plan.env("OPENCODE_CONFIG", &config).env("PWD", &request.workspace);
+    plan.env("OPENCODE_CONFIG", &config);
 
     plan.limits = limits(opencode, request);
     if opencode.permission.as_ref().is_some_and(|permission| permission != "allow") {

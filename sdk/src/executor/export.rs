@@ -19,7 +19,7 @@ impl<T: Executor> Guest for Export<T> {
 
     fn read_hook(payload: String) -> Result<ToolCall, String> {
         report_panics();
-        T::read_hook(&payload)
+        T::read_hook(&payload)?.judgeable()
     }
 
     fn answer_hook(verdict: Verdict) -> HookReply {

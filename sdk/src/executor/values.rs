@@ -1,6 +1,6 @@
 //! Conveniences on the world's smaller types.
 
-use super::{Command, HookReply, Usage, Verdict};
+use super::{Command, HookReply, ToolCall, Usage, Verdict};
 
 /// The lines of a patch that name a file.
 const PATCH_HEADERS: [&str; 4] =
@@ -18,6 +18,17 @@ impl Command {
     pub fn blocking_shell_line(&self) -> Result<String, String> {
         let line = shlex::try_join(self.argv()).map_err(|_| "the hook command holds a NUL")?;
         Ok(format!("{line} || exit 2"))
+    }
+}
+
+impl ToolCall {
+    /// Refuses a shell call with no command, or a write with no path, which no guard could judge.
+    pub(super) fn judgeable(self) -> Result<Self, String> {
+        match self.kind.as_str() {
+            "shell" if self.command.is_none() => Err(format!("{} has no command", self.name)),
+            "write" if self.paths.is_empty() => Err(format!("{} names no file", self.name)),
+            _ => Ok(self),
+        }
     }
 }
 
