@@ -7,7 +7,10 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use crate::input::Source;
 
 /// Each fence that was left open costs another pass over the rest of the file.
-const MAX_RESTARTS: usize = 8;
+const MAX_PASSES: usize = 8;
+
+pub(super) const SAMPLE_HINT: &str =
+    "to put a code sample in a prompt, fence the prompt with four backticks";
 
 /// A heading or a fenced block, as byte ranges.
 #[derive(Clone, Debug)]
@@ -26,13 +29,15 @@ pub(crate) struct Fence {
 /// Finds the blocks, and overwrites the source's comments with spaces so that nothing else sees them.
 pub(crate) fn scan(source: &mut Source) -> Vec<Block> {
     let mut scan = Scan::default();
-    let text = without_html_blocks(&source.text);
-    let mut from = 0;
-    for restarts in 0.. {
-        match scan.pass(&text, from, restarts < MAX_RESTARTS) {
-            Some(heading) => from = heading,
-            None => break,
-        }
+    let text = for_the_parser(&source.text);
+    let mut passes = std::iter::successors(Some(0), |&from| scan.pass(&text, from));
+    if let Some(stuck) = passes.nth(MAX_PASSES) {
+        let message = "too many fences are left open above this line to read on";
+        source.error("P2", &source.text[stuck..], message, SAMPLE_HINT);
+    }
+    if let Some(start) = scan.open_comment {
+        let message = "this comment is never closed, so it hides the rest of the file";
+        source.error("P3", &source.text[start..], message, "end it with `-->`");
     }
     let (mut visible, mut done) = (String::new(), 0);
     for comment in scan.comments {
@@ -43,10 +48,6 @@ pub(crate) fn scan(source: &mut Source) -> Vec<Block> {
         done = comment.end;
     }
     source.text = visible + &source.text[done..];
-    if let Some(start) = scan.open_comment {
-        let message = "this comment is never closed, so it hides the rest of the file";
-        source.error("P3", &source.text[start..], message, "end it with `-->`");
-    }
     scan.blocks
 }
 
@@ -65,7 +66,7 @@ struct Scan {
 
 impl Scan {
     /// Reads from `from` on. Stops at the first heading that an open fence would swallow.
-    fn pass(&mut self, text: &str, from: usize, may_stop: bool) -> Option<usize> {
+    fn pass(&mut self, text: &str, from: usize) -> Option<usize> {
         for (event, range) in Parser::new(&text[from..]).into_offset_iter() {
             let range = from + range.start..from + range.end;
             match event {
@@ -76,7 +77,7 @@ impl Scan {
                 }
                 Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) => {
                     let fence = fence(text, range);
-                    if may_stop && let Some(heading) = swallowed_heading(text, &fence) {
+                    if let Some(heading) = swallowed_heading(text, &fence) {
                         let whole = fence.whole.start..heading;
                         self.blocks.push(Block::Fence(Fence { whole, body: None }));
                         return Some(heading);
@@ -96,7 +97,7 @@ impl Scan {
         while let Some(start) = text[html.clone()].find("<!--").map(|at| html.start + at) {
             let Some(length) = text[start + 2..html.end].find("-->") else {
                 self.open_comment = Some(start);
-                return;
+                return self.comments.push(start..html.end);
             };
             html.start = start + 2 + length + 3;
             self.comments.push(start..html.start);
@@ -104,11 +105,12 @@ impl Scan {
     }
 }
 
-/// A copy of the same length in which only comments open an HTML block. A tag such as `<details>`
-/// would otherwise hide the headings and fences on the lines after it.
-fn without_html_blocks(text: &str) -> String {
+/// A copy of the same length without two things that would hide later headings from the parser:
+/// a tag such as `<details>` that opens an HTML block, and a tab after a closing fence.
+fn for_the_parser(text: &str) -> String {
     let defuse = |line: &str| match line.trim_start().strip_prefix('<') {
         Some(tag) if !tag.starts_with("!--") => line.replacen('<', "x", 1),
+        _ if !marker(line).is_empty() && !line.starts_with('\t') => line.replace('\t', " "),
         _ => line.to_owned(),
     };
     text.split_inclusive('\n').map(defuse).collect()

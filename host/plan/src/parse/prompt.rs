@@ -1,12 +1,10 @@
 //! An agent's prompt, the ownership list inside it, and the role prompts that it imports.
 
 use super::list::is_filler;
-use super::markdown::{self, Block};
+use super::markdown::{self, Block, SAMPLE_HINT};
 use super::outline::{AgentOutline, AgentPart};
 use crate::input::Source;
 use crate::text;
-
-const SAMPLE_HINT: &str = "to put a code sample in a prompt, fence the prompt with four backticks";
 
 /// The lines inside the agent's prompt fence.
 pub(super) fn overlay<'s>(source: &Source, agent: &AgentOutline<'s>) -> Option<&'s str> {

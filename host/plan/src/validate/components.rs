@@ -44,7 +44,7 @@ impl Rules<'_> {
     fn check_agent_components(&self, agent: &Agent, text: &AgentText<'_>, required: bool) {
         let (id, at) = (&agent.id, |value| text.parts.locate(AgentPart::Components, value));
         match (agent.builder, agent.components.is_empty()) {
-            (false, false) => {
+            (false, false) if text.has_prompt => {
                 let message = format!(
                     "agent {id} has `### Components`, but the {} role builds nothing",
                     agent.role

@@ -1,0 +1,12 @@
+//! The crate through its public API, on real files and with the shipped executors' schemas.
+
+mod config;
+mod conformance;
+mod diagnostics;
+mod executors;
+mod robustness;
+mod rules;
+mod skills;
+mod spelling;
+mod wave_files;
+mod workspace;
