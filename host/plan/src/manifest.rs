@@ -65,7 +65,9 @@ fn agent(agent: &Agent, wave: &Wave, plan: &Plan) -> Value {
     for entry in &execution.chain {
         executor[&entry.id] = json!(entry.settings);
     }
-    let mut skills = SkillSet::new(wave, agent, first).summary();
+    let set = SkillSet::new(wave, agent, first);
+    let mut skills = set.summary();
+    skills["promptText"] = json!(set.catalog());
     skills["dir"] = json!(plan.lane.paths.skills_dir);
     edited(
         json!(agent),

@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+/// No longer path names a file on Linux.
+const PATH_MAX: usize = 4096;
+
 /// The form in which owned paths are compared: forward slashes and no leading `./`.
 pub(crate) fn comparable(path: &str) -> Cow<'_, str> {
     if path.contains('\\') {
@@ -13,7 +16,8 @@ pub(crate) fn comparable(path: &str) -> Cow<'_, str> {
 
 /// The owned paths that would cover a [`comparable`] path: each folder above it, and itself.
 pub(crate) fn covering(path: &str) -> impl Iterator<Item = &str> {
-    let folders = path.match_indices('/').map(|(slash, _)| &path[..=slash]);
+    let slashes = path.match_indices('/').take_while(|&(slash, _)| slash < PATH_MAX);
+    let folders = slashes.map(|(slash, _)| &path[..=slash]);
     folders.chain((!path.ends_with('/')).then_some(path))
 }
 

@@ -46,7 +46,12 @@ impl<'s> Node<'s> {
             let start = line.floor_char_boundary(error.column().saturating_sub(1));
             let at = &line[start..line.ceil_char_boundary(start + 1)];
             let message = format!("{} is not valid JSON: {error}", source.path);
-            source.error(rule, at, &message, "JSON allows no comments and no trailing commas");
+            source.error(
+                rule,
+                at,
+                &message,
+                "write one JSON object, without comments or trailing commas",
+            );
             return None;
         }
         Some(Self { field: Field { source, at, name: String::new(), rule }, key: at })

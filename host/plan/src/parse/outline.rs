@@ -10,6 +10,8 @@ use crate::input::Source;
 use crate::text;
 
 const MAX_AGENTS: usize = 1000;
+/// How far into a section we look for the line to blame, so that a huge one stays quick to refuse.
+const MAX_SEARCHED_LINES: usize = 2000;
 
 /// The `##` sections.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString, VariantNames)]
@@ -69,6 +71,7 @@ pub(crate) struct Fenced<'s> {
 /// A wave or an agent: where it starts, and its sections.
 #[derive(Debug)]
 pub(crate) struct Parts<'s, P> {
+    source: &'s Source,
     pub(crate) heading: &'s str,
     pub(crate) sections: BTreeMap<P, Section<'s>>,
 }
@@ -77,7 +80,10 @@ impl<'s, P: Ord + std::fmt::Display> Parts<'s, P> {
     /// The line of a section that mentions a value, or else the nearest heading.
     pub(crate) fn locate(&self, part: P, value: &str) -> &'s str {
         let Some(section) = self.sections.get(&part) else { return self.heading };
-        let entries = || section.body.lines().filter_map(text::bullet);
+        if self.source.is_hopeless() {
+            return section.heading;
+        }
+        let entries = || section.body.lines().take(MAX_SEARCHED_LINES).filter_map(text::bullet);
         let is_about = |entry: &&str| {
             entry.split(':').next().map(text::delete_quotes).as_deref() == Some(value)
         };
@@ -87,13 +93,18 @@ impl<'s, P: Ord + std::fmt::Display> Parts<'s, P> {
         entries().find(is_about).or_else(|| entries().find(mentions)).unwrap_or(section.heading)
     }
 
-    fn add(&mut self, source: &Source, part: P, section: Section<'s>) {
+    fn add(&mut self, part: P, section: Section<'s>) {
         match self.sections.entry(part) {
             _ if section.body.trim().is_empty() => {}
             Entry::Vacant(entry) => drop(entry.insert(section)),
             Entry::Occupied(entry) => {
                 let message = format!("this second `{}` section is ignored", entry.key());
-                source.warn("W1", section.heading, &message, "move its entries into the first");
+                self.source.warn(
+                    "W1",
+                    section.heading,
+                    &message,
+                    "move its entries into the first",
+                );
             }
         }
     }
@@ -117,8 +128,10 @@ impl<'s> Outline<'s> {
     pub(crate) fn read(source: &'s Source, blocks: &[Block]) -> Option<Self> {
         let heading = source.text.lines().find(|line| !line.trim().is_empty());
         let heading = heading.unwrap_or(&source.text);
-        let mut outline =
-            Self { parts: Parts { heading, sections: BTreeMap::new() }, agents: Vec::new() };
+        let mut outline = Self {
+            parts: Parts { source, heading, sections: BTreeMap::new() },
+            agents: Vec::new(),
+        };
         let mut in_agent = false;
         check_lookalikes(source, blocks);
         for (level, section) in sections(source, blocks) {
@@ -133,15 +146,15 @@ impl<'s> Outline<'s> {
                     source.error("L1", section.heading, message, "split it into several waves");
                     return None;
                 }
-                let parts = Parts { heading: section.heading, sections: BTreeMap::new() };
+                let parts = Parts { source, heading: section.heading, sections: BTreeMap::new() };
                 outline.agents.push(AgentOutline { id, title, parts });
                 in_agent = true;
             } else if let (2, Ok(part)) = (level, words.parse()) {
-                outline.parts.add(source, part, section);
+                outline.parts.add(part, section);
             } else if let (3, true, Ok(part), Some(agent)) =
                 (level, in_agent, words.parse(), outline.agents.last_mut())
             {
-                agent.parts.add(source, part, section);
+                agent.parts.add(part, section);
             } else if let Some(hint) = stray_hint(title, level, in_agent) {
                 let message = format!(
                     "`{}` is not a known section, so it is ignored",

@@ -76,7 +76,7 @@ impl Resolver<'_> {
             return Err((format!("is not a .md file under {dir}/"), hint));
         }
         if !self.shared.root.join(path).exists() {
-            let hint = "create it; `wave init` writes any standard role prompt that is missing";
+            let hint = "create it, or correct the path; `wave init` writes the standard ones";
             return Err(("does not exist".into(), hint.into()));
         }
         self.shared.role_prompt(path).ok_or_else(|| {
