@@ -41,6 +41,14 @@ pub fn with_files<T>(files: &[(&str, &str)], test: impl FnOnce() -> T) -> T {
 }
 
 /// Decodes a whole run that printed `stdout` and exited with `code`.
+///
+/// ```
+/// use wave_sdk::executor::{Event, OutcomeKind, PlainText};
+///
+/// let ending = wave_sdk::testing::decode::<PlainText>("Rate limit reached\n", 1);
+/// assert_eq!(ending.events, [Event::Line("Rate limit reached".into())]);
+/// assert_eq!(ending.outcome.kind, OutcomeKind::RateLimit);
+/// ```
 pub fn decode<S: Session>(stdout: &str, code: i32) -> Ending {
     let mut session = S::new("");
     let mut events = feed(&mut session, Channel::Stdout, stdout);

@@ -9,6 +9,7 @@ use wave_sandbox::executor::Channel;
 use wave_sandbox::{Access, Plugin, Sandbox, router, severity};
 
 const LOG_BYTES: usize = 200_000_000;
+const LINE: &str = "test parser::accepts_a_wave_file_with_trailing_spaces_and_crlf ... ok";
 
 fn main() -> Result<()> {
     let cache = tempfile::tempdir()?;
@@ -23,14 +24,17 @@ fn main() -> Result<()> {
     }
     decisions(&load)?;
 
-    let plain = "test parser::accepts_a_wave_file_with_trailing_spaces_and_crlf ... ok\n";
-    println!("\n{:<18}{:>8}{:>16}", "200 MB log", "MB/s", "peak memory");
+    // The captured runs print one word. Large logs are large because tools print much more.
+    let tool_output = format!("\"{}", format!("{LINE}\\n").repeat(60));
+    println!("\n{:<34}{:>8}{:>16}", "200 MB log", "MB/s", "peak memory");
     for name in ["claude", "codex", "opencode"] {
         let dir = env!("CARGO_MANIFEST_DIR");
-        let sample = fs::read(format!("{dir}/tests/fixtures/transcripts/{name}/success.jsonl"))?;
-        throughput(&load(name)?, &sample)?;
+        let run =
+            fs::read_to_string(format!("{dir}/tests/fixtures/transcripts/{name}/success.jsonl"))?;
+        throughput(&load(name)?, "4 kB tool results", &run.replace("\"hello", &tool_output))?;
+        throughput(&load(name)?, "short events only", &run)?;
     }
-    throughput(&load("command")?, plain.as_bytes())
+    throughput(&load("command")?, "plain lines", &format!("{LINE}\n"))
 }
 
 fn decisions(load: &dyn Fn(&'static str) -> Result<Plugin>) -> Result<()> {
@@ -49,7 +53,7 @@ fn decisions(load: &dyn Fn(&'static str) -> Result<Plugin>) -> Result<()> {
     Ok(())
 }
 
-fn throughput(executor: &Plugin, sample: &[u8]) -> Result<()> {
+fn throughput(executor: &Plugin, shape: &str, sample: &str) -> Result<()> {
     let piece = sample.repeat((64 << 10) / sample.len());
     // Forgets the peak that compiling left behind.
     fs::write("/proc/self/clear_refs", "5")?;
@@ -57,11 +61,11 @@ fn throughput(executor: &Plugin, sample: &[u8]) -> Result<()> {
     let mut session = executor.session("")?;
     let start = Instant::now();
     for _ in 0..LOG_BYTES.div_ceil(piece.len()) {
-        session.feed(Channel::Stdout, &piece)?;
+        session.feed(Channel::Stdout, piece.as_bytes())?;
     }
     let rate = LOG_BYTES as f64 / 1e6 / start.elapsed().as_secs_f64();
     let growth = format!("+{} kB", peak_kb()?.saturating_sub(before));
-    println!("{:<18}{rate:>8.0}{growth:>16}", executor.manifest().name);
+    println!("{:<10}{shape:<24}{rate:>8.0}{growth:>16}", executor.manifest().name);
     Ok(())
 }
 

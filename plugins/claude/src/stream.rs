@@ -63,8 +63,8 @@ struct RateLimit<'a> {
 #[serde(default)]
 struct Tokens {
     input_tokens: u64,
-    cache_creation_input_tokens: u64,
-    cache_read_input_tokens: u64,
+    cache_creation_input_tokens: Option<u64>,
+    cache_read_input_tokens: Option<u64>,
     output_tokens: u64,
 }
 
@@ -190,9 +190,10 @@ impl Stream {
     fn usage(&mut self, tokens: &Tokens, total_cost: Option<f64>) -> Usage {
         let earlier = Usage { cost_usd: self.cost_so_far, ..Usage::default() };
         self.cost_so_far = total_cost.or(self.cost_so_far);
-        let cached_tokens = tokens.cache_read_input_tokens;
-        let uncached = tokens.input_tokens.saturating_add(tokens.cache_creation_input_tokens);
-        let input_tokens = uncached.saturating_add(cached_tokens);
+        let cached_tokens = tokens.cache_read_input_tokens.unwrap_or(0);
+        let newly_cached = tokens.cache_creation_input_tokens.unwrap_or(0);
+        let input_tokens =
+            tokens.input_tokens.saturating_add(cached_tokens).saturating_add(newly_cached);
         Usage {
             input_tokens,
             cached_tokens,

@@ -15,6 +15,8 @@ pub(crate) fn plan(codex: &Codex, request: &LaunchRequest) -> Result<LaunchPlan,
     };
     let hook = request.hook.as_ref().map(hook::config).transpose()?;
     let mcp = request.mcp.as_ref().map(mcp_config);
+    // `exec` has nobody to ask, and an approved command would run outside the sandbox.
+    let no_approvals = (confinement != Confinement::Unconfined).then_some("approval_policy=never");
     let dirs = codex.add_dirs.iter().chain(&request.skills.dirs).chain(&request.writable_dirs);
 
     let mut plan = LaunchPlan::new(&codex.command);
@@ -25,6 +27,7 @@ pub(crate) fn plan(codex: &Codex, request: &LaunchRequest) -> Result<LaunchPlan,
         .args(&["--skip-git-repo-check", "--sandbox", sandbox])
         .option("--model", &request.model)
         .option("--profile", &codex.profile_name)
+        .option("-c", no_approvals)
         .option("-c", codex.config.iter().chain(&hook).chain(&mcp))
         // Without this flag, Codex skips the hook and does not say so.
         .flag("--dangerously-bypass-hook-trust", hook.is_some())

@@ -17,7 +17,8 @@ struct Line<'a> {
     #[serde(borrow, rename = "type")]
     kind: Text<'a>,
     thread_id: Text<'a>,
-    item: Item<'a>,
+    /// Boxed, because WebAssembly moves a large value by calling the host.
+    item: Option<Box<Item<'a>>>,
     message: Text<'a>,
     error: Problem<'a>,
     usage: Option<Tokens>,
@@ -88,15 +89,15 @@ impl Session for Stream {
 
     fn stdout(&mut self, line: &str, events: &mut Vec<Event>) {
         let Some(line) = parse_line::<Line<'_>>(line, events) else { return };
-        match &*line.kind {
-            "thread.started" => events.push(Event::SessionId(line.thread_id.into())),
-            "turn.started" => self.turn = None,
-            "item.started" => self.started(&line.item, events),
-            "item.completed" => self.completed(line.item, events),
+        match (&*line.kind, line.item) {
+            ("thread.started", _) => events.push(Event::SessionId(line.thread_id.into())),
+            ("turn.started", _) => self.turn = None,
+            ("item.started", Some(item)) => self.started(&item, events),
+            ("item.completed", Some(item)) => self.completed(*item, events),
             // Each retry prints one too, so it does not end the turn.
-            "error" => events.push(Event::Other(line.message.into())),
-            "turn.failed" => self.turn = Some(Err(line.error.message.into())),
-            "turn.completed" => {
+            ("error", _) => events.push(Event::Other(line.message.into())),
+            ("turn.failed", _) => self.turn = Some(Err(line.error.message.into())),
+            ("turn.completed", _) => {
                 self.turn = Some(Ok(()));
                 if let Some(total) = line.usage.map(Usage::from) {
                     events.push(Event::Usage(total.since(self.usage_so_far)));

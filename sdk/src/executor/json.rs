@@ -63,8 +63,8 @@ pub fn list_at<'a>(parent: &'a mut Object, key: &str) -> Result<&'a mut Vec<Valu
 
 /// A JSON string, borrowed where it has no escapes.
 ///
-/// Unlike `String`, it accepts half of a surrogate pair, which JavaScript prints when it cuts text
-/// short. That would otherwise cost the whole event.
+/// Unlike `String`, it accepts null, and the half of a surrogate pair that JavaScript prints when it
+/// cuts text short. Either would otherwise cost the whole event.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Text<'a>(Cow<'a, str>);
 
@@ -84,7 +84,7 @@ impl From<Text<'_>> for String {
 
 impl<'de: 'a, 'a> Deserialize<'de> for Text<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_bytes(TextVisitor)
+        deserializer.deserialize_option(TextVisitor)
     }
 }
 
@@ -95,6 +95,14 @@ impl<'de> Visitor<'de> for TextVisitor {
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str("a string")
+    }
+
+    fn visit_none<E>(self) -> Result<Text<'de>, E> {
+        Ok(Text::default())
+    }
+
+    fn visit_some<D: Deserializer<'de>>(self, deserializer: D) -> Result<Text<'de>, D::Error> {
+        deserializer.deserialize_bytes(self)
     }
 
     fn visit_borrowed_bytes<E>(self, bytes: &'de [u8]) -> Result<Text<'de>, E> {

@@ -14,10 +14,11 @@ impl Command {
 
     /// A shell line for runtimes where a hook blocks by exiting with 2.
     ///
-    /// They let the tool run after any other failure, so this turns every failure into that one.
+    /// They let the tool run after any other failure, and some do if stderr gives no reason, so this
+    /// turns every failure into a block with a reason.
     pub fn blocking_shell_line(&self) -> Result<String, String> {
         let line = shlex::try_join(self.argv()).map_err(|_| "the hook command holds a NUL")?;
-        Ok(format!("{line} || exit 2"))
+        Ok(format!("{line} || {{ echo 'Blocked by wave.' >&2; exit 2; }}"))
     }
 }
 
@@ -36,8 +37,8 @@ impl From<Verdict> for HookReply {
     fn from(verdict: Verdict) -> Self {
         let (stderr, exit_code) = match verdict {
             Verdict::Allow => (String::new(), 0),
-            Verdict::Warn(warning) => (warning, 0),
-            Verdict::Block(reason) => (reason, 2),
+            Verdict::Warn(warning) => (warning + "\n", 0),
+            Verdict::Block(reason) => (reason + "\n", 2),
         };
         Self { stdout: String::new(), stderr, exit_code }
     }

@@ -83,6 +83,14 @@ fn claude_gives_the_time_at_which_a_quota_resets() {
 }
 
 #[test]
+fn a_null_field_does_not_cost_its_event() {
+    let usage = json!({"input_tokens": 1, "cache_read_input_tokens": 2, "cache_creation_input_tokens": null});
+    let result = json!({"type": "result", "subtype": null, "result": null, "usage": usage});
+    let expected = Usage { input_tokens: 3, cached_tokens: 2, ..Usage::default() };
+    assert_eq!(events("claude", &lines(&[result])), [Event::Usage(expected)]);
+}
+
+#[test]
 fn broken_unicode_costs_only_its_own_characters() {
     let cut = r#"{"type":"item.completed","item":{"type":"agent_message","text":"\ud83d\nkept"}}"#;
     assert!(

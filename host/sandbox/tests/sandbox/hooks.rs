@@ -7,7 +7,7 @@ use wave_sandbox::executor::{Command, LaunchPlan, LaunchRequest, Verdict};
 use crate::launches::{file, json_file};
 use crate::support::{launch, plugin, request};
 
-const SHELL_LINE: &str = "'/my bin/wave' hook || exit 2";
+const SHELL_LINE: &str = "'/my bin/wave' hook || { echo 'Blocked by wave.' >&2; exit 2; }";
 
 fn plan(executor: &str, settings: Value) -> LaunchPlan {
     let wave =
@@ -89,7 +89,7 @@ fn only_a_block_exits_with_two() {
     for executor in ["claude", "codex", "opencode"] {
         let reply = |verdict| plugin(executor).answer_hook(&verdict).unwrap();
         let (block, warn) = (reply(Verdict::Block("no".into())), reply(Verdict::Warn("hm".into())));
-        assert_eq!((block.exit_code, &*block.stderr), (2, "no"));
+        assert_eq!((block.exit_code, &*block.stderr), (2, "no\n"));
         assert!(warn.exit_code == 0 && (warn.stdout + &warn.stderr).contains("hm"));
         assert_eq!(reply(Verdict::Allow), Default::default());
     }
