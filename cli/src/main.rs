@@ -1,3 +1,44 @@
-//! The `wave` command.
+//! The `wave` command. It reads arguments and prints; `wave-runtime` does the rest.
 
-fn main() {}
+mod commands;
+mod context;
+mod explain;
+mod terminal;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use context::{Context, Exit};
+
+/// Runs a team of coding agents through a plan, and closes each wave only on evidence.
+#[derive(Debug, Parser)]
+#[command(name = "wave", version, max_term_width = 100)]
+struct Cli {
+    /// The workspace [default: the current folder]
+    #[arg(long, global = true, value_name = "DIR", env = "WAVE_REPO_ROOT", hide_env_values = true)]
+    repo_root: Option<PathBuf>,
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> ExitCode {
+    let mut args: Vec<_> = std::env::args_os().collect();
+    if args.get(1).is_some_and(|command| command == "launch") {
+        // Package managers put a bare `--` before the arguments that they pass on to a script.
+        args.retain(|arg| arg != "--");
+    }
+    let result = match args.as_slice() {
+        [_, command, job] if command == wave_runtime::WATCH_COMMAND => {
+            wave_runtime::watch(job.as_ref()).map(|()| Exit::Success)
+        }
+        _ => match Cli::try_parse_from(args) {
+            Ok(Cli { repo_root, command }) => {
+                terminal::show_warnings();
+                command.run(&Context::new(repo_root))
+            }
+            Err(usage) => Ok(terminal::show_usage(&usage)),
+        },
+    };
+    result.unwrap_or_else(|error| terminal::show_error(&error)).into()
+}

@@ -1,4 +1,5 @@
 //! Tests of the `wave` binary.
 
+mod signal;
 mod support;
 mod vendor_clis;

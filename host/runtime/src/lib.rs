@@ -1,3 +1,30 @@
-//! The run loop, prompts and views of wave, behind one API.
+//! Runs waves, and answers questions about them. It knows nothing of terminals or HTTP.
+//!
+//! A [`Repo`] is a workspace, and an [`Address`] names one of its waves. [`launch`] drives the
+//! engine: it performs each step with the supervisor, the sandbox and git, and logs what came of
+//! it. Everything else that can be asked of a wave is an [`api::Operation`], which an
+//! [`api::Client`] performs for the operator or relays for an agent. [`watch`] is the other end:
+//! the process that stays with each agent and check.
 
+pub mod api;
+mod desk;
+mod exports;
+mod files;
+mod init;
+mod launch;
+mod layout;
+mod planning;
+mod plugins;
+mod prompt;
+mod repo;
 pub mod transcript;
+mod views;
+mod watch;
+
+pub use desk::{Desk, Judge, Mode};
+pub use init::{Initialised, init};
+pub use launch::{
+    Board, Interrupt, LaunchEnd, LaunchRequest, Preview, Progress, Reporter, launch, reconcile,
+};
+pub use repo::{Address, Repo, now};
+pub use watch::{WATCH_COMMAND, watch};

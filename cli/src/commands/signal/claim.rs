@@ -8,7 +8,8 @@ use wave_engine::markers::{
 use wave_plan::{Completion, DocImpact, Durability, ProofLevel};
 
 use super::Common;
-use super::values::{self, word};
+use super::values::{self};
+use crate::commands::values::word;
 
 #[derive(Debug, clap::Subcommand)]
 pub(super) enum Claim {

@@ -12,13 +12,15 @@ use std::path::{Path, PathBuf};
 use anyhow::Context as _;
 use serde_json::json;
 use wave_engine::markers::Marker;
+use wave_runtime::Address;
+use wave_runtime::api::Claim;
 
 use crate::{Context, Exit};
 
 /// Print a marker that states your result, or scan a log for markers
 #[derive(Debug, clap::Args)]
 #[command(mut_subcommands = |command| command.allow_negative_numbers(true))]
-pub struct Args {
+pub(crate) struct Args {
     #[command(subcommand)]
     command: Option<Command>,
 }
@@ -56,10 +58,10 @@ struct Output {
     json: bool,
 }
 
-pub fn run(_context: &Context, args: Args) -> anyhow::Result<Exit> {
+pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<Exit> {
     match args.command {
-        Some(Command::Claim(claim)) => state(claim)?,
-        Some(Command::Scan(args)) => scan::run(args)?,
+        Some(Command::Claim(claim)) => state(context, claim)?,
+        Some(Command::Scan(args)) => scan::run(context, args)?,
         None => {
             <Args as clap::Args>::augment_args(clap::Command::new("wave signal")).print_help()?
         }
@@ -67,13 +69,17 @@ pub fn run(_context: &Context, args: Args) -> anyhow::Result<Exit> {
     Ok(Exit::Success)
 }
 
-fn state(claim: claim::Claim) -> anyhow::Result<()> {
+fn state(context: &Context, claim: claim::Claim) -> anyhow::Result<()> {
     let (marker, Output { append_file, json }) = claim.into_marker();
     let line = marker.to_string();
     // Closure has the last word, for example on a detail that is only a `<placeholder>`.
     let marker: Marker = line.parse().context("closure would not accept this marker")?;
     if let Some(path) = &append_file {
         append(path, &line).with_context(|| format!("cannot append to {}", path.display()))?;
+    }
+    let client = context.client()?;
+    if client.is_agent() {
+        client.call(&Address::default(), Claim { line: line.clone() })?;
     }
     if json {
         let printed =

@@ -9,6 +9,8 @@ use strum::VariantArray;
 use wave_engine::markers::{Claims, Kind};
 use wave_runtime::transcript::{self, harmless};
 
+use crate::Context;
+
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
     /// The agent's log
@@ -27,10 +29,10 @@ pub(super) struct Args {
     json: bool,
 }
 
-pub(super) fn run(args: Args) -> anyhow::Result<()> {
+pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let (prompt, report) = (text(args.prompt.as_deref())?, text(args.report.as_deref())?);
     let log = File::open(&args.log).with_context(|| cannot_read(&args.log))?;
-    let session = transcript::first_party_session(&args.executor)?;
+    let session = transcript::session(context.client()?.repo(), &args.executor)?;
     let claims = transcript::scan(log, session, &prompt, &report)
         .with_context(|| format!("cannot scan {}", args.log.display()))?;
     let mut out = io::stdout().lock();

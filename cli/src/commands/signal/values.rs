@@ -1,41 +1,6 @@
 //! Checks on flag values, so that the printed line reads back as what was meant.
 
-use std::ffi::OsStr;
-use std::marker::PhantomData;
-use std::str::FromStr;
-
-use clap::builder::{PossibleValue, TypedValueParser};
-use strum::VariantNames;
 use wave_engine::markers::{DETAIL_BYTES, first_key, is_id};
-
-/// Parses one of a marker's words in any case, and lists them in `--help`.
-#[derive(Clone)]
-pub(super) struct Word<T>(PhantomData<T>);
-
-pub(super) fn word<T>() -> Word<T> {
-    Word(PhantomData)
-}
-
-impl<T: FromStr + VariantNames + Clone + Send + Sync + 'static> TypedValueParser for Word<T> {
-    type Value = T;
-
-    fn parse_ref(
-        &self,
-        command: &clap::Command,
-        arg: Option<&clap::Arg>,
-        value: &OsStr,
-    ) -> Result<T, clap::Error> {
-        let parse = |text: &str| {
-            let word = text.trim().to_ascii_lowercase().parse();
-            word.map_err(|_| format!("it must be one of {}", T::VARIANTS.join(", ")))
-        };
-        parse.parse_ref(command, arg, value)
-    }
-
-    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
-        Some(Box::new(T::VARIANTS.iter().copied().map(PossibleValue::new)))
-    }
-}
 
 pub(super) fn count(value: &str) -> Result<u64, String> {
     value.trim().parse().map_err(|_| "it must be a whole number, 0 or more".into())

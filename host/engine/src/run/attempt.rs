@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use strum::Display;
 use wave_plan::Role;
 
-use super::{LaunchOptions, Pass};
+use super::{LaunchOptions, Moment, Pass};
 use crate::{Failure, GateResult, Time};
 
 /// One `wave launch` of a wave, from its start to its outcome, however often it is resumed.
@@ -30,7 +30,7 @@ pub struct Attempt {
     /// The launch that it belongs to.
     pub launch: u32,
     /// When it began.
-    pub started_at: Time,
+    pub started: Moment,
     /// Who must run even if an earlier result exists.
     pub selected: Vec<Selected>,
     /// The closure stages that were not needed.

@@ -61,7 +61,7 @@ impl WaveState {
                 self.attempts.push(Attempt {
                     number,
                     launch,
-                    started_at: moment.at,
+                    started: moment,
                     selected,
                     skipped: BTreeMap::new(),
                     forwarded_gaps: Vec::new(),

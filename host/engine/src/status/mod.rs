@@ -50,6 +50,8 @@ pub struct WaveStatus {
     pub outcome: Option<Outcome>,
     pub exit_code: Option<u8>,
     pub usage: Usage,
+    /// The launch that goes on from here. The runtime fills this in.
+    pub next_command: Option<String>,
 }
 
 macro_rules! states {
@@ -160,7 +162,7 @@ pub fn status(situation: Situation<'_>, inquiry: Inquiry<'_>) -> WaveStatus {
                 "attemptNumber": attempt.number,
                 "state": "running",
                 "selectedAgentIds": selected.map(|agent| &agent.agent_id).collect::<Vec<_>>(),
-                "createdAt": attempt.started_at,
+                "createdAt": attempt.started.at,
             })
         }),
         logical_agents,
@@ -168,6 +170,7 @@ pub fn status(situation: Situation<'_>, inquiry: Inquiry<'_>) -> WaveStatus {
         outcome: state.outcome().cloned(),
         exit_code: state.outcome().map(Outcome::exit_code),
         usage,
+        next_command: None,
     }
 }
 

@@ -17,7 +17,7 @@ use std::path::PathBuf;
 pub use ending::report_of;
 pub use live::{Input, Signals, Transcript};
 pub use render::harmless;
-pub use saved::{first_party_session, scan};
+pub use saved::{scan, session};
 
 /// Why an agent's output could not be followed.
 #[derive(Debug, thiserror::Error)]
@@ -28,9 +28,6 @@ pub enum Error {
     /// The log could not be written.
     #[error("cannot write the log {}", .0.display())]
     Write(PathBuf, #[source] io::Error),
-    /// No first-party executor has this id.
-    #[error("there is no executor `{0}`; choose one of {known}", known = .1.join(", "))]
-    UnknownExecutor(String, Vec<String>),
     /// A saved log could not be read.
     #[error("cannot read the log")]
     Read(#[source] io::Error),

@@ -4,10 +4,11 @@ use std::io::Read;
 
 use wave_engine::markers::Claims;
 use wave_sandbox::executor::{Channel, Event, Exit, Session};
-use wave_sandbox::{Plugin, Sandbox, World};
 
 use super::Error;
 use super::reader::Reader;
+use crate::Repo;
+use crate::plugins::Catalog;
 
 const CHUNK_BYTES: u64 = 64 << 10;
 
@@ -36,18 +37,7 @@ pub fn scan(
     Ok(claims)
 }
 
-/// A session of one of the executors that ship with `wave`, for reading a saved log.
-pub fn first_party_session(executor: &str) -> Result<Session, Error> {
-    let sandbox = Sandbox::for_user();
-    let executors: Vec<Plugin> = (wave_plugins::ALL.iter())
-        .filter_map(|&(_, component)| sandbox.load(component).ok())
-        .filter(|plugin| plugin.manifest().world == World::Executor)
-        .collect();
-    match executors.iter().find(|plugin| plugin.manifest().name.eq_ignore_ascii_case(executor)) {
-        Some(plugin) => Ok(plugin.session("")?),
-        None => {
-            let known = executors.iter().map(|plugin| plugin.manifest().name.clone()).collect();
-            Err(Error::UnknownExecutor(executor.into(), known))
-        }
-    }
+/// A session of one of the workspace's executors, for reading a saved log.
+pub fn session(repo: &Repo, executor: &str) -> anyhow::Result<Session> {
+    Ok(Catalog::load(repo)?.executor(&executor.to_lowercase())?.session("")?)
 }

@@ -111,11 +111,8 @@ impl Pump<'_> {
         Ok(length)
     }
 
-    /// After a failure the output is still read, so that the program can shut down, but dropped.
+    /// After a failure the output is still delivered, so that its last words can be logged.
     fn deliver(&mut self, stream: Stream, piece: Piece<'_>) {
-        if self.failure.is_some() {
-            return;
-        }
         let observed = guarded(|| match piece {
             Piece::Lines(lines) => self.observer.lines(stream, lines, &mut self.stdin),
             Piece::Skipped(length) => self.observer.skipped_line(stream, length),

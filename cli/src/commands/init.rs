@@ -1,0 +1,25 @@
+use anyhow::Result;
+
+use crate::terminal::{print_json, print_line};
+use crate::{Context, Exit};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// Print what was done as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(super) fn run(context: &Context, args: Args) -> Result<Exit> {
+    let done = wave_runtime::init(&context.as_operator("init")?)?;
+    if args.json {
+        return print_json(&done);
+    }
+    let written = done.seeded_files.iter().map(|path| format!("wrote {path}"));
+    let kept = done.adopted_files.iter().map(|path| format!("kept  {path}"));
+    let lines = [format!("mode={}", done.mode)].into_iter().chain(written).chain(kept);
+    for line in lines.chain(["next: wave launch --dry-run".into()]) {
+        print_line(format!("[wave:init] {line}"))?;
+    }
+    Ok(Exit::Success)
+}

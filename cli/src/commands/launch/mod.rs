@@ -1,0 +1,64 @@
+mod args;
+mod narration;
+mod progress;
+
+use std::io::Write;
+
+use anyhow::Result;
+pub(crate) use args::Args;
+use progress::Console;
+use wave_engine::Outcome;
+use wave_runtime::api::Explanation;
+use wave_runtime::{LaunchEnd, LaunchRequest, Repo};
+
+use crate::terminal::{complain, harmless, print_line};
+use crate::{Context, Exit, explain};
+
+pub(super) fn run(context: &Context, args: Args) -> Result<Exit> {
+    let only_reconcile = args.reconcile_status;
+    let request = args.into_request()?;
+    let repo = context.as_operator("launch")?;
+    if !only_reconcile {
+        return launch(&repo, &request);
+    }
+    let completed = wave_runtime::reconcile(&repo, &request)?;
+    print_line(format!("[reconcile] completed waves: {}", progress::list(&completed)))?;
+    Ok(Exit::Success)
+}
+
+/// Runs a launch in this terminal, and says how it ended.
+pub(super) fn launch(repo: &Repo, request: &LaunchRequest) -> Result<Exit> {
+    let end = wave_runtime::launch(repo, request, &mut Console::new(repo))?;
+    let mut errors = anstream::stderr();
+    // The exit code is the launch's, even if nobody is left to read about it.
+    let _ = match &end {
+        LaunchEnd::Finished => Ok(()),
+        LaunchEnd::NothingToDo => {
+            writeln!(std::io::stdout(), "[wave] every selected wave is complete")
+        }
+        LaunchEnd::Locked(holder) => writeln!(errors, "[wave] {}", harmless(holder)),
+        LaunchEnd::HeldBack(why) | LaunchEnd::Interrupted(_, why) => {
+            explain::explanation(&mut errors, why)
+        }
+        LaunchEnd::Stopped(outcome, why) => {
+            list_failures(outcome, why);
+            explain::explanation(&mut errors, why)
+        }
+    };
+    Ok(Exit::Code(end.exit_code()))
+}
+
+/// The lines that scripts written for Wave JS look for.
+fn list_failures(outcome: &Outcome, why: &Explanation) {
+    complain(&format!("[wave] Wave {} failed after {} attempt(s):", why.wave, outcome.attempts));
+    for failure in &outcome.failures {
+        let cause = why.causes.iter().find(|cause| cause.failure == *failure);
+        let log = cause.and_then(|cause| cause.log_path.as_deref()).unwrap_or("none");
+        let agent = failure.agent_id.as_deref().unwrap_or("wave");
+        complain(&harmless(&format!(
+            "  - {agent}: exit={}, log={log}, detail={}",
+            failure.status_code, failure.detail
+        )));
+    }
+    complain("");
+}

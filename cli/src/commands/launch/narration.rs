@@ -1,0 +1,107 @@
+//! A line for each event that a person watching a launch wants to know of.
+
+use anstyle::Style;
+use wave_engine::{
+    AgentResult, CheckExit, Ending, Event, LAUNCHER, Pass, Record, Selected, Situation, brief,
+    clip, resumes_at,
+};
+
+use crate::terminal::{BAD, FAINT, GOOD};
+
+/// Whom it is about, what happened, and how that looks.
+pub(super) struct News {
+    pub(super) subject: String,
+    pub(super) text: String,
+    pub(super) style: Style,
+}
+
+fn news(subject: &str, style: Style, text: impl Into<String>) -> News {
+    News { subject: subject.into(), text: text.into(), style }
+}
+
+pub(super) fn narrate(situation: Situation<'_>, event: &Event) -> Vec<News> {
+    match event {
+        Event::AttemptStarted { number, selected } => vec![attempt(*number, selected)],
+        Event::AgentStarted(start) => {
+            let verb = if start.resume_session.is_some() { "resumed" } else { "started" };
+            let task = if start.pass == Pass::Design { ", designing" } else { "" };
+            vec![news(&start.agent_id, Style::new(), format!("{verb} on {}{task}", start.executor))]
+        }
+        Event::AgentFinished { agent_id, result, .. } => {
+            let warnings =
+                result.report.warnings.iter().map(|warning| news(agent_id, BAD, warning));
+            warnings.chain([finished(situation, agent_id, result)]).collect()
+        }
+        Event::CheckFinished { .. } => Vec::from_iter(check(situation)),
+        Event::StageSkipped { role, reason } => {
+            vec![news("wave", FAINT, format!("skips {role}: {reason}"))]
+        }
+        Event::AttemptEnded(end) if end.failures.is_empty() => {
+            vec![news("wave", GOOD, "every gate passed")]
+        }
+        Event::AttemptEnded(end) => {
+            let failures = end.failures.iter().map(|failure| {
+                let subject = failure.agent_id.as_deref().unwrap_or("wave");
+                news(subject, BAD, format!("{}: {}", failure.status_code, failure.detail))
+            });
+            failures.collect()
+        }
+        Event::RecordWritten(record) if record.agent_id != LAUNCHER => vec![posted(record)],
+        Event::RequestRefused { request, reason } => {
+            vec![news("wave", BAD, format!("refused {request}: {reason}"))]
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn attempt(number: u32, selected: &[Selected]) -> News {
+    let again = selected.iter().filter(|selected| !selected.causes.is_empty());
+    let again: Vec<_> = again.map(|selected| selected.agent_id.as_str()).collect();
+    let who =
+        if again.is_empty() { String::new() } else { format!(" reruns {}", again.join(", ")) };
+    news("wave", Style::new(), format!("attempt {number}{who}"))
+}
+
+fn finished(situation: Situation<'_>, agent_id: &str, result: &AgentResult) -> News {
+    let run = situation.state.runs_of(agent_id).last();
+    let took = run.and_then(|run| Some(run.ended()?.at.since(run.started.at))).unwrap_or_default();
+    let claim = result
+        .report
+        .claims
+        .proof
+        .as_ref()
+        .map(|proof| format!(", and claims proof state={}", proof.state));
+    let back_at = situation.wave().agent(agent_id).and_then(|agent| resumes_at(situation, agent));
+    let (style, text) = match (&result.report.ending, result.exit_code) {
+        (Ending::Done, Some(0)) => {
+            (Style::new(), format!("finished in {}{}", brief(took), claim.unwrap_or_default()))
+        }
+        (Ending::RateLimited { .. }, _) if let Some(time) = back_at => {
+            (FAINT, format!("is rate-limited until {time}"))
+        }
+        (Ending::Interrupted, _) => (FAINT, "was stopped".into()),
+        (_, Some(code)) => (BAD, format!("ended with exit code {code} after {}", brief(took))),
+        (_, None) => (BAD, "ended without an exit code".into()),
+    };
+    news(agent_id, style, text)
+}
+
+fn check(situation: Situation<'_>) -> Option<News> {
+    let run = situation.state.checks.last()?;
+    let (style, verdict) = match (&run.result()?.exit, run.start.on_base) {
+        (CheckExit::Interrupted, _) => (FAINT, "was stopped"),
+        (CheckExit::Code(0), false) => (GOOD, "passed"),
+        (CheckExit::Code(0), true) => (BAD, "passed without the change"),
+        (CheckExit::Code(_) | CheckExit::TimedOut, true) => {
+            (GOOD, "failed without the change, as it should")
+        }
+        _ => (BAD, "failed"),
+    };
+    Some(news("check", style, format!("`{}` {verdict}", run.start.check.command)))
+}
+
+fn posted(record: &Record) -> News {
+    let Record { kind, status, .. } = record;
+    let style = if record.blocks() { Style::new() } else { FAINT };
+    news(&record.agent_id, style, format!("{kind}/{status}: {}", clip(record.title(), 120)))
+}

@@ -1,0 +1,93 @@
+//! What every command is given, and what it gives back.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use wave_runtime::api::Client;
+use wave_runtime::{Address, Repo};
+
+/// How a command ended. `docs/commands.md` lists the codes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Exit {
+    Success,
+    Failure,
+    /// A code that is the command's own.
+    Code(u8),
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        match exit {
+            Exit::Success => Self::SUCCESS,
+            Exit::Failure => Self::FAILURE,
+            Exit::Code(code) => code.into(),
+        }
+    }
+}
+
+/// The workspace that the user chose. It is opened only by the commands that need it.
+pub(crate) struct Context {
+    root: PathBuf,
+}
+
+impl Context {
+    pub(crate) fn new(root: Option<PathBuf>) -> Self {
+        Self { root: root.unwrap_or_else(|| ".".into()) }
+    }
+
+    pub(crate) fn client(&self) -> Result<Client> {
+        let mailbox = std::env::var_os("WAVE_MAILBOX");
+        Ok(Client::new(Repo::at(&self.root)?, mailbox.as_deref().map(Path::new)))
+    }
+
+    /// The workspace, for a command that no agent may run.
+    pub(crate) fn as_operator(&self, command: &str) -> Result<Repo> {
+        self.client()?.as_operator(command).cloned()
+    }
+}
+
+/// The flags that name a lane.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub(crate) struct LaneArgs {
+    /// The project [default: the config's]
+    #[arg(long, value_name = "ID", env = "WAVE_PROJECT", hide_env_values = true)]
+    project: Option<String>,
+    /// The lane [default: the config's, or main]
+    #[arg(long, value_name = "NAME", env = "WAVE_LANE", hide_env_values = true)]
+    lane: Option<String>,
+}
+
+impl LaneArgs {
+    pub(crate) fn address(&self) -> Address {
+        Address { project: self.project.clone(), lane: self.lane.clone(), ..Address::default() }
+    }
+}
+
+/// The flags that name a wave.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Which wave")]
+pub(crate) struct WaveArgs {
+    #[command(flatten)]
+    lane: LaneArgs,
+    /// The wave [default: the one that the lane has got to]
+    #[arg(long, value_name = "N", env = "WAVE_NUMBER", hide_env_values = true)]
+    wave: Option<u32>,
+    /// An ad-hoc run, in place of the lane's own waves
+    #[arg(long, value_name = "ID")]
+    run: Option<String>,
+    /// Use the lane's dry-run state, which is kept apart
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl WaveArgs {
+    pub(crate) fn address(&self) -> Address {
+        Address {
+            wave: self.wave,
+            run: self.run.clone(),
+            dry_run: self.dry_run,
+            ..self.lane.address()
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! The operations that every surface offers, and how they reach the log.
+//!
+//! The operator's process performs them itself. An agent's never opens the log: its requests go
+//! through its mailbox to its watcher, which performs them in the agent's name.
+
+mod claim;
+mod coord;
+mod status;
+mod why;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail};
+pub use claim::Claim;
+pub use coord::{InboxPaths, Post, ReadInbox, Render, Show, Shown};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+pub use status::Status;
+use wave_supervisor::mailbox;
+pub use why::{Cause, Explanation, Why};
+
+use crate::desk::{Caller, Desk, Mode};
+use crate::{Address, Repo};
+
+/// Something that can be asked of a wave.
+pub trait Operation: Serialize + DeserializeOwned {
+    /// The command that it stands for.
+    const NAME: &'static str;
+    /// What it does to the log.
+    const MODE: Mode;
+    /// What it answers.
+    type Reply: Serialize + DeserializeOwned;
+
+    /// Does it, in the name of the desk's caller.
+    fn perform(self, desk: &mut Desk) -> Result<Self::Reply>;
+}
+
+/// An operation on its way from an agent to its watcher.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Request {
+    pub(crate) name: String,
+    address: Address,
+    pub(crate) operation: Value,
+}
+
+impl Request {
+    /// Performs the request if it is one that agents may make, about their own wave.
+    pub(crate) fn serve(self, desk: &mut Desk) -> Result<Value> {
+        macro_rules! offer {
+            ($($operation:ty),+) => {
+                $(if self.name == <$operation>::NAME {
+                    let reply = <$operation>::deserialize(self.operation)?.perform(desk)?;
+                    return Ok(serde_json::to_value(reply)?);
+                })+
+            };
+        }
+        if !self.is_about(desk) {
+            return Err(desk.refuse(&self.name, format!("an agent works only on {}", desk.scope)));
+        }
+        offer!(Post, Show, Render, ReadInbox, Status, Why, Claim);
+        Err(desk.refuse(&self.name, "only the operator may do this".into()))
+    }
+
+    fn is_about(&self, desk: &Desk) -> bool {
+        let Address { project, lane, run, dry_run, wave } = &self.address;
+        let own = &desk.plan.lane;
+        let agrees = |named: &Option<String>, own: &str| {
+            named.as_ref().is_none_or(|it| it.eq_ignore_ascii_case(own))
+        };
+        agrees(project, &own.project)
+            && agrees(lane, &own.name)
+            && agrees(run, own.adhoc_run_id.as_deref().unwrap_or_default())
+            && wave.is_none_or(|wave| wave == desk.scope.wave)
+            && !dry_run
+    }
+}
+
+/// This process's way to a workspace's waves.
+#[derive(Debug)]
+pub struct Client {
+    repo: Repo,
+    route: Route,
+}
+
+#[derive(Debug)]
+enum Route {
+    Direct(Caller),
+    Mailbox(PathBuf),
+}
+
+impl Client {
+    /// Finds out who this process is. `mailbox` is the value of `WAVE_MAILBOX`, which is needed
+    /// where a sandbox hides the process's ancestors. Unsetting it does not make an operator.
+    pub fn new(repo: Repo, mailbox: Option<&Path>) -> Self {
+        let jobs = repo.jobs_dir();
+        let enclosing = wave_supervisor::enclosing_jobs().find(|job| job.dir().starts_with(&jobs));
+        let route = match (enclosing, mailbox.filter(|mailbox| mailbox.starts_with(&jobs))) {
+            (Some(job), _) if job.spec().is_ok_and(|spec| !spec.mailbox) => {
+                Route::Direct(Caller::Check)
+            }
+            (Some(job), _) => Route::Mailbox(job.mailbox_dir()),
+            (None, Some(mailbox)) => Route::Mailbox(mailbox.into()),
+            (None, None) => Route::Direct(Caller::Operator),
+        };
+        Self { repo, route }
+    }
+
+    /// The workspace.
+    pub fn repo(&self) -> &Repo {
+        &self.repo
+    }
+
+    /// Whether this process belongs to one of the workspace's agents.
+    pub fn is_agent(&self) -> bool {
+        matches!(self.route, Route::Mailbox(_))
+    }
+
+    /// Performs an operation on the wave at `address`.
+    pub fn call<O: Operation>(&self, address: &Address, operation: O) -> Result<O::Reply> {
+        match &self.route {
+            Route::Direct(caller) => {
+                let mut desk = Desk::open(&self.repo, address, caller.clone(), O::MODE)?;
+                if *caller == Caller::Check && O::MODE == Mode::Write {
+                    return Err(desk.refuse(O::NAME, "a check may only read".into()));
+                }
+                operation.perform(&mut desk)
+            }
+            Route::Mailbox(mailbox) => {
+                let operation = serde_json::to_value(operation)?;
+                send(
+                    mailbox,
+                    &Request { name: O::NAME.into(), address: address.clone(), operation },
+                )
+            }
+        }
+    }
+
+    /// The workspace, for a command that only its operator may run. An agent's try is logged.
+    pub fn as_operator(&self, command: &str) -> Result<&Repo> {
+        match &self.route {
+            Route::Direct(Caller::Operator) => return Ok(&self.repo),
+            Route::Direct(_) => {}
+            Route::Mailbox(mailbox) => {
+                let request = Request {
+                    name: command.into(),
+                    address: Address::default(),
+                    operation: Value::Null,
+                };
+                send::<Value>(mailbox, &request)?;
+            }
+        }
+        bail!("{command} is refused: only the operator may do this")
+    }
+}
+
+fn send<T: DeserializeOwned>(mailbox: &Path, request: &Request) -> Result<T> {
+    let reply = mailbox::send(mailbox, &mailbox::fresh_key(), &serde_json::to_vec(request)?)?;
+    let reply: Result<T, String> =
+        serde_json::from_slice(&reply).context("the watcher's reply is damaged")?;
+    reply.map_err(|refusal| anyhow!(refusal))
+}

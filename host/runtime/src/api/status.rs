@@ -1,0 +1,69 @@
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use wave_engine::Tally;
+use wave_engine::status::{Inquiry, LogicalAgent, WaveStatus, status};
+use wave_store::Selection;
+use wave_supervisor::LaneLock;
+
+use super::Operation;
+use super::why::launch_command;
+use crate::desk::{Desk, Mode, Snapshot};
+use crate::now;
+
+/// How many tasks that do not block are listed, unless all are asked for.
+const OTHER_TASKS: usize = 200;
+
+/// Says where the wave stands.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Status {
+    /// Only this agent's items.
+    pub agent: Option<String>,
+    /// List every task.
+    pub all: bool,
+}
+
+impl Operation for Status {
+    const NAME: &'static str = "control status";
+    const MODE: Mode = Mode::Read;
+    type Reply = WaveStatus;
+
+    fn perform(self, desk: &mut Desk) -> Result<WaveStatus> {
+        let agent = self.agent.as_deref().map(|id| desk.agent(id)).transpose()?;
+        let bounded = [Selection::Blocking, Selection::Human, Selection::OtherTasks(OTHER_TASKS)];
+        let snapshot = desk.snapshot(if self.all { &[Selection::All] } else { &bounded })?;
+        let inquiry = Inquiry {
+            agent: agent.map(|agent| agent.id.as_str()),
+            launcher_is_alive: desk.launcher_is_alive(),
+            now: now(),
+        };
+        let mut status = status(snapshot.situation(&desk.plan), inquiry);
+        let read = snapshot.coordination.records().filter(|record| record.is_task()).count();
+        status.tasks_omitted =
+            (desk.store.tally(&desk.scope, &Tally::Tasks)? as usize).saturating_sub(read);
+        let is_at_rest = !(snapshot.state.is_under_way() && inquiry.launcher_is_alive);
+        status.next_command =
+            (is_at_rest && !snapshot.state.is_completed()).then(|| launch_command(&desk.plan));
+        for agent in &mut status.logical_agents {
+            add_output(desk, &snapshot, agent)?;
+        }
+        Ok(status)
+    }
+}
+
+fn add_output(desk: &Desk, snapshot: &Snapshot, standing: &mut LogicalAgent) -> Result<()> {
+    let Some(run) = snapshot.state.runs_of(&standing.agent_id).last() else { return Ok(()) };
+    standing.log_path = Some(desk.layout().log(desk.agent(&standing.agent_id)?));
+    if run.end.is_none() {
+        let last_output = desk.repo.job(&desk.scope, &run.start.job)?.last_output();
+        standing.silent_seconds =
+            Some(now().since(last_output.map_or(run.started.at, Into::into)).as_secs());
+    }
+    Ok(())
+}
+
+impl Desk {
+    pub(crate) fn launcher_is_alive(&self) -> bool {
+        let holder = LaneLock::holder(&self.repo.path(&self.plan.lane.paths.state_dir));
+        holder.is_some_and(|holder| holder.is_alive())
+    }
+}

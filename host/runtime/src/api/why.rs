@@ -1,0 +1,174 @@
+//! Why a wave has not closed, and what to do about it.
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use wave_engine::status::{Phase, phase};
+use wave_engine::{Failure, Gate, Outcome, RunPlan, Situation, gates};
+use wave_store::Selection;
+
+use super::Operation;
+use crate::desk::{Desk, Mode};
+use crate::layout::Layout;
+
+/// Explains the wave.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Why;
+
+/// Where a wave stands, what is in its way, and what moves it on.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Explanation {
+    /// The lane.
+    pub lane: String,
+    /// The wave.
+    pub wave: u32,
+    /// The part of its life that it is in.
+    pub phase: Phase,
+    /// The exit code of its latest launch, if that has ended.
+    pub exit_code: Option<u8>,
+    /// One sentence.
+    pub headline: String,
+    /// What is in the way, most important first.
+    pub causes: Vec<Cause>,
+    /// The command that goes on from here.
+    pub next: Option<String>,
+}
+
+/// One thing in a wave's way.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Cause {
+    /// What it is.
+    #[serde(flatten)]
+    pub failure: Failure,
+    /// The log that tells more, from the workspace root.
+    pub log_path: Option<String>,
+    /// The command that clears it, where running the agent again will not.
+    pub remedy: Option<String>,
+}
+
+impl Operation for Why {
+    const NAME: &'static str = "why";
+    const MODE: Mode = Mode::Read;
+    type Reply = Explanation;
+
+    fn perform(self, desk: &mut Desk) -> Result<Explanation> {
+        let snapshot = desk.snapshot(&[Selection::Blocking])?;
+        Ok(Explanation::of(snapshot.situation(&desk.plan), desk.launcher_is_alive()))
+    }
+}
+
+impl Explanation {
+    pub(crate) fn of(situation: Situation<'_>, launcher_is_alive: bool) -> Self {
+        let phase = phase(situation, launcher_is_alive);
+        let (plan, state) = (situation.plan, situation.state);
+        let causes: Vec<_> =
+            failures(situation).into_iter().map(|it| Cause::of(situation, it)).collect();
+        let is_running = state.is_under_way() && launcher_is_alive;
+        Self {
+            lane: plan.lane.name.clone(),
+            wave: plan.wave.number,
+            phase,
+            exit_code: state.outcome().map(Outcome::exit_code),
+            headline: format!(
+                "Wave {} {}.",
+                plan.wave.number,
+                headline(situation, phase, causes.is_empty())
+            ),
+            causes,
+            next: (!is_running && phase != Phase::Completed).then(|| launch_command(plan)),
+        }
+    }
+
+    /// Why `plan`'s wave may not start: the hard blockers of an earlier one.
+    pub(crate) fn held_back(plan: &RunPlan, earlier: Situation<'_>) -> Self {
+        let blockers = gates::failures(earlier, &[Gate::BlockerBarrier]).into_iter();
+        Self {
+            lane: plan.lane.name.clone(),
+            wave: plan.wave.number,
+            phase: Phase::Blocked,
+            exit_code: None,
+            headline: format!(
+                "Wave {} cannot start while wave {} has a blocker open.",
+                plan.wave.number,
+                earlier.wave().number
+            ),
+            causes: blockers.map(|blocker| Cause::of(earlier, blocker)).collect(),
+            next: Some(launch_command(plan)),
+        }
+    }
+}
+
+/// Faults in the work stand as the last attempt found them. Records are read as they are now,
+/// since someone may have dealt with them.
+fn failures(situation: Situation<'_>) -> Vec<Failure> {
+    let state = situation.state;
+    if state.is_completed() {
+        return Vec::new();
+    }
+    let ended = state.launch_attempts().iter().rfind(|attempt| !attempt.is_open());
+    let faults = ended.into_iter().flat_map(|it| it.failures()).filter(|it| !it.gate.is_barrier());
+    let barriers = Gate::BARRIERS.into_iter().flat_map(|gate| gates::failures(situation, &[gate]));
+    faults.cloned().chain(barriers).collect()
+}
+
+fn headline(situation: Situation<'_>, phase: Phase, is_clear: bool) -> String {
+    let state = situation.state;
+    let attempts = state.launch_attempts().len();
+    let mut running: Vec<_> =
+        state.running_agents().map(|run| run.start.agent_id.clone()).collect();
+    running.extend(state.running_check().map(|run| format!("`{}`", run.start.check.command)));
+    match phase {
+        Phase::Planned => "has not been launched".into(),
+        Phase::Completed => "is closed: every gate passed".into(),
+        Phase::Failed => format!("failed after {attempts} attempt(s)"),
+        Phase::Interrupted => {
+            "was interrupted; a new launch keeps what is done and adopts what is running".into()
+        }
+        _ if state.is_under_way() && running.is_empty() => format!("is in attempt {attempts}"),
+        _ if state.is_under_way() => {
+            format!("is in attempt {attempts}, waiting for {}", running.join(", "))
+        }
+        _ if is_clear => "was blocked, and nothing is in its way any more".into(),
+        _ => "is blocked".into(),
+    }
+}
+
+impl Cause {
+    pub(crate) fn of(situation: Situation<'_>, failure: Failure) -> Self {
+        let (layout, state) = (Layout::of(situation.plan), situation.state);
+        let log_path = failure.job.as_ref().and_then(|job| match failure.check {
+            Some(_) => Some(layout.check_log(job)),
+            None => {
+                let agent = situation.wave().agent(failure.agent_id.as_ref()?)?;
+                let run = state.runs_of(&agent.id).iter().find(|run| run.start.job == *job)?;
+                Some(layout.log_of(state, agent, run))
+            }
+        });
+        let remedy = failure.record_id.as_ref().map(|id| {
+            let id = shlex::try_quote(id).unwrap_or_default();
+            let wave = format!("{} --wave {}", lane_flags(situation.plan), situation.wave().number);
+            match failure.status_code.as_str() {
+                "human-feedback-open" => {
+                    format!("wave control task act answer {wave} --id {id} --response '...'")
+                }
+                "helper-assignment-unresolved" => {
+                    format!("wave control task act reassign {wave} --id {id} --to AGENT")
+                }
+                _ => format!("wave control task act resolve {wave} --id {id}"),
+            }
+        });
+        Self { failure, log_path, remedy }
+    }
+}
+
+pub(super) fn launch_command(plan: &RunPlan) -> String {
+    format!("wave launch {} --start-wave {}", lane_flags(plan), plan.wave.number)
+}
+
+fn lane_flags(plan: &RunPlan) -> String {
+    match plan.lane.project.as_str() {
+        "default" => format!("--lane {}", plan.lane.name),
+        project => format!("--project {project} --lane {}", plan.lane.name),
+    }
+}

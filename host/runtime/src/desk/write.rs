@@ -1,0 +1,116 @@
+//! Writing records: ruling, routing and what follows from them, in one transaction.
+
+use anyhow::{Result, ensure};
+use wave_engine::{Coordination, Event, Kind, Record, Status, Tally, seeds};
+use wave_store::{Guard, Selection};
+
+use super::{Caller, Desk, Judge};
+use crate::{exports, files, now};
+
+/// The most that one record may take up as JSON.
+const RECORD_LIMIT: usize = 1 << 20;
+
+impl Desk {
+    /// Writes the records that `decide` returns, and returns them as stored. If someone else
+    /// changes one of them first, `decide` is asked again.
+    pub(crate) fn write(
+        &mut self,
+        mut decide: impl FnMut(&mut Self) -> Result<Vec<Record>>,
+    ) -> Result<Vec<Record>> {
+        loop {
+            let seen = self.store.head()?;
+            let records = decide(self)?;
+            if let Some(written) = self.write_since(seen, records)? {
+                return Ok(written);
+            }
+        }
+    }
+
+    /// Writes records that were decided on at event `seen`, unless one of them has changed since.
+    pub(crate) fn write_since(
+        &mut self,
+        seen: u64,
+        mut records: Vec<Record>,
+    ) -> Result<Option<Vec<Record>>> {
+        if records.is_empty() {
+            return Ok(Some(records));
+        }
+        for record in &records {
+            let size = serde_json::to_vec(record)?.len();
+            let is_within_limit = record.ruling.is_some() || size <= RECORD_LIMIT;
+            ensure!(
+                is_within_limit,
+                "the record has {size} bytes, and the limit for a record is 1 MiB"
+            );
+        }
+        let mut judge = Judge::new(&self.repo, &self.plan);
+        judge.rule(&mut records, now());
+        let count = |tally: &Tally| Ok(self.store.tally(&self.scope, tally)?);
+        records.iter_mut().try_for_each(|record| judge.route(record, &count))?;
+        let mut events = judge.into_events();
+        let consequences = self.consequences(&records)?;
+        let written = records.iter().cloned().chain(consequences);
+        events.extend(written.map(|record| Event::RecordWritten(Box::new(record))));
+        if !self.record_if(&events, Guard::RecordsUnchangedSince(seen))? {
+            return Ok(None);
+        }
+        if let Err(error) = self.export_records() {
+            tracing::warn!("the record is safe in the event log, but {error:#}");
+        }
+        Ok(Some(records))
+    }
+
+    fn export_records(&self) -> Result<()> {
+        files::create_ignored(&self.repo.path(&self.plan.lane.paths.state_dir))?;
+        exports::coordination_log(self)
+    }
+
+    /// An `ack` acknowledges what it names, and a `resolved-by-policy` closes its assignments.
+    fn consequences(&mut self, records: &[Record]) -> Result<Vec<Record>> {
+        let is_being_written = |other: &Record| records.iter().any(|record| record.id == other.id);
+        let mut changed = Vec::new();
+        for ack in records.iter().filter(|record| record.kind == Kind::Ack) {
+            for id in &ack.depends_on {
+                let waiting =
+                    self.store.record(&self.scope, id)?.filter(|it| it.status == Status::Open);
+                changed.extend(waiting.map(|it| it.moved_to(Status::Acknowledged, ack.updated_at)));
+            }
+        }
+        let policies = || records.iter().filter(|record| record.kind == Kind::ResolvedByPolicy);
+        if policies().next().is_some() {
+            for before in self.store.records(&self.scope, Selection::Open)? {
+                let mut request = before.clone();
+                policies().for_each(|policy| request.close_by_policy(policy));
+                if request != before && !is_being_written(&request) {
+                    self.check_may_close(&before, &request)?;
+                    changed.push(request);
+                }
+            }
+        }
+        changed.retain(|record| !is_being_written(record));
+        Ok(changed)
+    }
+
+    /// An agent may close only the assignments that it asked for or was given.
+    fn check_may_close(&mut self, before: &Record, after: &Record) -> Result<()> {
+        let Caller::Agent { id, .. } = self.caller.clone() else { return Ok(()) };
+        let mut closed = after.routes.iter().filter(|route| !before.routes.contains(route));
+        if before.agent_id == id || closed.all(|route| route.assignee.as_ref() == Some(&id)) {
+            return Ok(());
+        }
+        let reason = format!("{id} is neither its author nor its assignee");
+        Err(self.refuse(&format!("closing {}", before.id), reason))
+    }
+
+    /// Makes sure that the records which describe the wave exist, and are up to date.
+    pub(crate) fn seed(&mut self) -> Result<()> {
+        self.write(|desk| {
+            let mut known = Coordination::default();
+            for seed in seeds(&desk.plan, &known, now()) {
+                known.extend(desk.store.record(&desk.scope, &seed.id)?);
+            }
+            Ok(seeds(&desk.plan, &known, now()))
+        })?;
+        Ok(())
+    }
+}

@@ -1,0 +1,83 @@
+//! JSON Lines files that follow the log.
+//!
+//! Each of our lines names the event that it came from, so the file is its own cursor: one that
+//! is behind, cut short or deleted catches up at the next write. Other tools' lines are left alone.
+
+use std::fs::{File, OpenOptions};
+use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::FileExt;
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use wave_engine::Event;
+use wave_store::{Entry, Filter};
+
+use crate::desk::Desk;
+use crate::files;
+
+/// The key that marks a line as ours. Its value is `<log identity>:<sequence number>`.
+pub(crate) const MARK: &str = "waveEvent";
+
+pub(crate) fn coordination_log(desk: &Desk) -> Result<()> {
+    catch_up(desk, "coordination", |entry| {
+        let Event::RecordWritten(record) = entry.event()? else { return Ok(Vec::new()) };
+        Ok(vec![json!(record)])
+    })
+}
+
+/// Appends the lines that `lines_of` makes of each event that the file has not reached.
+pub(super) fn catch_up(
+    desk: &Desk,
+    folder: &str,
+    mut lines_of: impl FnMut(&Entry) -> Result<Vec<Value>>,
+) -> Result<()> {
+    let path = desk.repo.path(desk.layout().file(folder, ".jsonl"));
+    let mut append = || -> Result<()> {
+        files::create_parent(&path)?;
+        let file = OpenOptions::new().read(true).append(true).create(true).open(&path)?;
+        file.lock()?;
+        let identity = desk.store.identity()?;
+        let reached = resume(&file, &identity)?;
+        let mut out = BufWriter::new(&file);
+        desk.store.scan(&Filter::of(&desk.scope, reached), |entry| -> Result<()> {
+            for mut line in lines_of(&entry)? {
+                line[MARK] = format!("{identity}:{}", entry.moment.seq).into();
+                writeln!(out, "{line}")?;
+            }
+            Ok(())
+        })?;
+        Ok(out.flush()?)
+    };
+    append().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Drops a torn last line, and returns the last event of this log that the file has.
+fn resume(file: &File, identity: &str) -> io::Result<u64> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Marked<'a> {
+        wave_event: &'a str,
+    }
+    let reached = |line: &[u8]| {
+        let (log, seq) =
+            serde_json::from_slice::<Marked<'_>>(line).ok()?.wave_event.split_once(':')?;
+        seq.parse().ok().filter(|_| log == identity)
+    };
+    let mut window = 4096;
+    loop {
+        let length = file.metadata()?.len();
+        let start = length.saturating_sub(window);
+        let mut tail = vec![0; (length - start) as usize];
+        file.read_exact_at(&mut tail, start)?;
+        let whole = tail.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
+        if whole < tail.len() && (whole > 0 || start == 0) {
+            file.set_len(start + whole as u64)?;
+        }
+        match tail[..whole].rsplit(|&byte| byte == b'\n').find_map(reached) {
+            Some(seq) => return Ok(seq),
+            None if start == 0 => return Ok(0),
+            None => window *= 16,
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Inboxes, summaries and the board, with the snapshots that scripts read beside them.
+
+use anyhow::Result;
+use serde_json::{Value, json};
+use wave_engine::Situation;
+use wave_engine::summaries::{DocsKind, IntegrationSummary, docs_queue};
+use wave_plan::Agent;
+
+use crate::layout::Layout;
+use crate::views::{self, INBOX_LIMIT, Page, SUMMARY_LIMIT};
+use crate::{Repo, files, now};
+
+/// Writes what all of the wave's agents share, and returns the shared summary.
+pub(crate) fn shared_views(repo: &Repo, situation: Situation<'_>) -> Result<String> {
+    let layout = Layout::of(situation.plan);
+    files::create_ignored(&repo.path(&situation.plan.lane.paths.state_dir))?;
+    files::replace(&repo.path(layout.board()), views::board(situation, now()).whole())?;
+    let assignments: Vec<_> = situation.coordination.assignments().collect();
+    let snapshot =
+        stamped(situation, "wave-assignment-snapshot", json!({ "assignments": assignments }));
+    files::replace_json(&repo.path(layout.file("assignments", ".json")), &snapshot)?;
+    limited(repo, &layout.shared_summary(), &views::shared_summary(situation, now()), SUMMARY_LIMIT)
+}
+
+/// Writes an agent's inbox, and returns it.
+pub(crate) fn inbox(repo: &Repo, situation: Situation<'_>, agent: &Agent) -> Result<String> {
+    let page = views::inbox(situation, agent, now());
+    limited(repo, &Layout::of(situation.plan).inbox(agent), &page, INBOX_LIMIT)
+}
+
+/// Writes what the stewards start from. Wave files often give these paths to the integration
+/// steward, so they are written only before it runs.
+pub(crate) fn steward_views(repo: &Repo, situation: Situation<'_>) -> Result<()> {
+    let layout = Layout::of(situation.plan);
+    let summary = IntegrationSummary::of(situation);
+    let page = views::integration(situation.wave().number, &summary);
+    files::replace(&repo.path(layout.file("integration", ".md")), page.whole())?;
+    let mut json = stamped(situation, "wave-integration-summary", json!(summary));
+    json["recommendation"] = json!(summary.recommendation());
+    files::replace_json(&repo.path(layout.file("integration", ".json")), &json)?;
+    let items = docs_queue(situation);
+    let needs_notes = items.iter().any(|item| item.kind == DocsKind::SharedPlan);
+    let queue = stamped(
+        situation,
+        "wave-docs-queue",
+        json!({ "releaseNotesRequired": needs_notes, "items": items }),
+    );
+    files::replace_json(&repo.path(layout.file("docs-queue", ".json")), &queue)
+}
+
+/// Writes a page within its limit. If anything is left out, the whole page is written beside it.
+fn limited(repo: &Repo, path: &str, page: &Page, limit: usize) -> Result<String> {
+    let full = format!("{}.full.md", path.trim_end_matches(".md"));
+    let text = match page.shortened(limit, &full) {
+        Some(short) => files::replace(&repo.path(&full), page.whole()).map(|()| short)?,
+        None => page.whole(),
+    };
+    files::replace(&repo.path(path), &text)?;
+    Ok(text)
+}
+
+fn stamped(situation: Situation<'_>, kind: &str, content: Value) -> Value {
+    let mut json = json!({
+        "schemaVersion": 1,
+        "kind": kind,
+        "lane": situation.plan.lane.name,
+        "wave": situation.wave().number,
+        "generatedAt": now(),
+    });
+    if let (Value::Object(json), Value::Object(content)) = (&mut json, content) {
+        json.extend(content);
+    }
+    json
+}

@@ -1,0 +1,65 @@
+//! Writing the files that derive from the log. A crash may lose one; it is then written again.
+
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+/// Replaces a file at once, so that no reader sees half of it. Its folder is created.
+pub(crate) fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let folder = create_parent(path)?;
+        let as_umask_allows = Permissions::from_mode(0o666);
+        let mut draft =
+            tempfile::Builder::new().permissions(as_umask_allows).tempfile_in(folder)?;
+        draft.write_all(content.as_ref())?;
+        draft.persist(path).map(drop).map_err(|error| error.error)
+    };
+    // Replacing by rename makes some filesystems flush, which an unchanged file can skip.
+    if fs::read(path).is_ok_and(|existing| existing == content.as_ref()) {
+        return Ok(());
+    }
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub(crate) fn replace_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    replace(path, serde_json::to_string_pretty(value)? + "\n")
+}
+
+/// Creates the folder that `path` is in, and returns it.
+pub(crate) fn create_parent(path: &Path) -> io::Result<&Path> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder).map(|()| folder)
+}
+
+/// Creates a folder that git ignores, whatever the repository's own rules say.
+pub(crate) fn create_ignored(folder: &Path) -> Result<()> {
+    let rules = folder.join(".gitignore");
+    if rules.exists() { Ok(()) } else { replace(&rules, "*\n") }
+}
+
+/// The SHA-256 of a regular file, read in pieces.
+pub(crate) fn sha256(path: &Path) -> Option<String> {
+    struct Hashing(Sha256);
+    impl Write for Hashing {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0.update(bytes);
+            Ok(bytes.len())
+        }
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+    let mut hashing = Hashing(Sha256::new());
+    io::copy(&mut open_regular(path)?, &mut hashing).ok()?;
+    Some(hex::encode(hashing.0.finalize()))
+}
+
+/// Opens a file that an agent made. Opening a FIFO or a device could block for ever.
+pub(crate) fn open_regular(path: &Path) -> Option<fs::File> {
+    path.is_file().then(|| fs::File::open(path).ok())?
+}

@@ -1,0 +1,80 @@
+//! Gives a repository its starter files, and leaves whatever it has alone.
+
+use std::fs::OpenOptions;
+use std::io::Write;
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::planning::Planner;
+use crate::{Address, Repo, files, now};
+
+const INSTALL_STATE: &str = ".wave/install-state.json";
+
+/// What `wave init` did.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Initialised {
+    /// `fresh`, or `already-initialized`.
+    pub mode: &'static str,
+    /// The files that were written.
+    pub seeded_files: Vec<&'static str>,
+    /// The starter files that were there already.
+    pub adopted_files: Vec<&'static str>,
+    /// Where the record of this is.
+    pub install_state_path: &'static str,
+    /// That record.
+    pub state: Value,
+}
+
+/// Writes each starter file that is missing. A repository that has been initialised is left as it is.
+pub fn init(repo: &Repo) -> Result<Initialised> {
+    let record = repo.path(INSTALL_STATE);
+    let mut done = Initialised {
+        mode: "already-initialized",
+        seeded_files: Vec::new(),
+        adopted_files: Vec::new(),
+        install_state_path: INSTALL_STATE,
+        state: Value::Null,
+    };
+    if let Ok(bytes) = std::fs::read(&record) {
+        done.state = serde_json::from_slice(&bytes)
+            .with_context(|| format!("cannot read {INSTALL_STATE}"))?;
+        return Ok(done);
+    }
+    // The starter wave suits only the starter config, and must not join waves that are there.
+    let has_own_plan = repo.path(wave_plan::CONFIG_FILE).exists()
+        || !Planner::new(repo, &Address::default())?.wave_numbers().is_empty();
+    for (path, text) in wave_skills::starter_files() {
+        let is_plan = path == wave_plan::CONFIG_FILE || path.contains("/waves/");
+        if repo.path(path).symlink_metadata().is_ok() {
+            done.adopted_files.push(path);
+        } else if !(is_plan && has_own_plan) {
+            create(repo, path, text)?;
+            done.seeded_files.push(path);
+        }
+    }
+    done.mode = "fresh";
+    done.state = json!({
+        "schemaVersion": 1,
+        "packageName": "wave",
+        "installedVersion": env!("CARGO_PKG_VERSION"),
+        "initializedAt": now(),
+        "lastUpgradeAt": null,
+        "initMode": done.mode,
+        "seededFiles": done.seeded_files,
+        "adoptedFiles": done.adopted_files,
+        "history": [{ "at": now(), "action": "init-fresh" }],
+    });
+    files::replace_json(&record, &done.state)?;
+    Ok(done)
+}
+
+fn create(repo: &Repo, path: &str, text: &str) -> Result<()> {
+    let file = repo.path(path);
+    files::create_parent(&file)
+        .and_then(|_| OpenOptions::new().write(true).create_new(true).open(&file))
+        .and_then(|mut file| file.write_all(text.as_bytes()))
+        .with_context(|| format!("cannot write {path}"))
+}

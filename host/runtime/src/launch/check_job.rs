@@ -1,0 +1,76 @@
+//! A check as a job for the supervisor, and its result once that job has ended.
+
+use std::fs::{self, DirBuilder};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use wave_engine::{CheckExit, CheckResult, CheckStart};
+use wave_supervisor::{Cause, ExitRecord, JobSpec};
+
+use crate::desk::Desk;
+use crate::watch::Brief;
+
+/// Describes the check's job. For a `fails-before` run it first writes out the base tree.
+pub(super) fn spec(desk: &Desk, start: &CheckStart) -> Result<JobSpec> {
+    let cwd = if start.on_base { write_base_tree(desk, start)? } else { desk.repo.root().into() };
+    let timeout = Duration::from_secs(start.check.timeout_seconds);
+    let mut spec = JobSpec::new(format!("wave{}_check", desk.scope.wave), "/bin/sh", &cwd, timeout);
+    spec.args = vec!["-c".into(), start.check.command.clone()];
+    spec.env.insert("PWD".into(), cwd.display().to_string());
+    let log = desk.repo.path(desk.layout().check_log(&start.job));
+    spec.context = serde_json::to_value(Brief::Check { log })?;
+    Ok(spec)
+}
+
+/// Outside the workspace, or tools that search upwards would find the changed files after all.
+fn base_dir(start: &CheckStart) -> PathBuf {
+    std::env::temp_dir().join(format!("wave-base-{}", start.job))
+}
+
+fn write_base_tree(desk: &Desk, start: &CheckStart) -> Result<PathBuf> {
+    let trees = start.base_tree.as_ref().zip(start.tree.as_ref());
+    let (base, changed) =
+        trees.context("fails-before needs the workspace to be in a git repository")?;
+    remove_base_tree(start);
+    let folder = base_dir(start);
+    // Creating it anew proves that no other user has put anything in its place.
+    DirBuilder::new()
+        .mode(0o700)
+        .create(&folder)
+        .with_context(|| format!("cannot create {}", folder.display()))?;
+    wave_workspace::export(desk.repo.root(), &base.parse()?, &folder)?;
+    if !start.check.tests.is_empty() {
+        let tests: Vec<PathBuf> = start.check.tests.iter().map(PathBuf::from).collect();
+        wave_workspace::overlay(desk.repo.root(), &changed.parse()?, &tests, &folder)?;
+    }
+    Ok(folder)
+}
+
+fn remove_base_tree(start: &CheckStart) {
+    let folder = base_dir(start);
+    if start.on_base
+        && folder.exists()
+        && let Err(error) = fs::remove_dir_all(&folder)
+    {
+        tracing::warn!("cannot remove {}: {error}", folder.display());
+    }
+}
+
+pub(super) fn result(start: &CheckStart, exit: &ExitRecord) -> CheckResult {
+    remove_base_tree(start);
+    let verdict = match (exit.cause, exit.status) {
+        (Cause::Natural, Some(status)) => CheckExit::Code(status.shell_code()),
+        (Cause::Deadline, _) => CheckExit::TimedOut,
+        (Cause::Stopped, _) => CheckExit::Interrupted,
+        (Cause::WatcherLost, _) => CheckExit::Broken("its watcher died".into()),
+        _ => CheckExit::Broken(exit.error.clone().unwrap_or_default()),
+    };
+    CheckResult { exit: verdict, tail: exit.value.as_str().unwrap_or_default().into() }
+}
+
+pub(super) fn failure_to_start(start: &CheckStart, error: &anyhow::Error) -> CheckResult {
+    remove_base_tree(start);
+    CheckResult { exit: CheckExit::Broken(format!("{error:#}")), tail: String::new() }
+}

@@ -1,0 +1,204 @@
+//! How an agent is started: its prompt, its overlay files, and its executor's launch plan.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+use wave_engine::{AgentStart, Pass, RunPlan, Situation, Usage};
+use wave_plan::{Agent, Executor, SkillSet};
+use wave_sandbox::executor::{self, EnvValue, LaunchPlan, Stdin};
+
+use crate::layout::Layout;
+use crate::plugins::Executors;
+use crate::prompt::Briefing;
+use crate::{Repo, exports, files};
+
+/// One run of one agent, before it starts.
+pub(super) struct Invocation<'a> {
+    pub(super) repo: &'a Repo,
+    pub(super) executors: &'a Executors,
+    pub(super) situation: Situation<'a>,
+    pub(super) agent: &'a Agent,
+    pub(super) start: &'a AgentStart,
+    pub(super) shared_summary: &'a str,
+    pub(super) mailbox: &'a Path,
+}
+
+impl Invocation<'_> {
+    /// Writes every file that the run needs, and its preview. Nothing is started.
+    pub(super) fn prepare(&self) -> Result<LaunchPlan> {
+        let Self { repo, situation, agent, start, .. } = *self;
+        let layout = Layout::of(situation.plan);
+        let executor = agent.execution.chain.iter().find(|executor| executor.id == start.executor);
+        let executor = executor.with_context(|| {
+            format!("{} no longer has the executor {}", agent.id, start.executor)
+        })?;
+        let skills = SkillSet::new(situation.wave(), agent, executor);
+        let overlay = layout.overlay(agent);
+        for (path, text) in skills.embedded_files() {
+            files::replace(&repo.path(path), text)?;
+        }
+        for (name, text) in skills.overlay_files(repo.root(), &overlay) {
+            files::replace(&repo.path(&overlay).join(name), text)?;
+        }
+        let briefing = Briefing {
+            root: repo.root(),
+            situation,
+            agent,
+            start,
+            skill_catalog: &skills.catalog(),
+            shared_summary: self.shared_summary,
+            inbox: &exports::inbox(repo, situation, agent)?,
+        };
+        let mut input = bare_input(repo, situation.plan, agent, executor);
+        input.request = executor::LaunchRequest {
+            prompt: briefing.prompt(),
+            system_prompt: briefing.system_prompt(),
+            skills: describe_skills(&skills, &repo.path(&overlay)),
+            writable_dirs: vec![text(self.mailbox)],
+            resume: self.resume(),
+            ..input.request
+        };
+        input.request.agent.builder &= start.pass == Pass::Work;
+        files::replace(&repo.path(layout.prompt(agent)), &input.request.prompt)?;
+        let plan = self.executors.launch(&executor.id, &input)?;
+        let preview = self.preview(&plan, skills.metadata(&overlay));
+        files::replace_json(&repo.path(layout.preview(agent)), &preview)?;
+        plan.write_files(&repo.path(&overlay))
+            .with_context(|| format!("cannot write to {overlay}"))?;
+        Ok(plan)
+    }
+
+    fn resume(&self) -> Option<executor::Resume> {
+        let session_id = self.start.resume_session.clone()?;
+        let results =
+            self.situation.state.runs_of(&self.agent.id).iter().filter_map(|run| run.result());
+        let mut spent = Usage::default();
+        results
+            .filter(|it| it.report.session_id.as_ref() == Some(&session_id))
+            .for_each(|it| spent += it.report.usage);
+        let usage = executor::Usage {
+            input_tokens: spent.input_tokens.unwrap_or(0),
+            cached_tokens: spent.cached_input_tokens.unwrap_or(0),
+            output_tokens: spent.output_tokens.unwrap_or(0),
+            cost_usd: spent.cost_usd,
+        };
+        Some(executor::Resume { session_id, usage })
+    }
+
+    /// A variable that is passed on from the launcher is shown by name, never by value.
+    fn preview(&self, plan: &LaunchPlan, skills: Value) -> Value {
+        let prompt = text(&self.repo.path(Layout::of(self.situation.plan).prompt(self.agent)));
+        let env = plan.env.iter().map(|variable| match &variable.value {
+            EnvValue::Literal(value) => (variable.name.clone(), json!(value)),
+            EnvValue::Variable(source) => (variable.name.clone(), json!(format!("${source}"))),
+        });
+        json!({
+            "executorId": self.start.executor,
+            "command": plan.program,
+            "argv": argv(plan).collect::<Vec<_>>(),
+            "stdin": (plan.stdin == Stdin::Prompt).then_some(&prompt),
+            "env": env.collect::<serde_json::Map<_, _>>(),
+            "credentialProviders": [],
+            "credentials": [],
+            "useRateLimitRetries": plan.retry_rate_limits,
+            "invocationLines": [command_line(plan, &prompt)],
+            "confinement": plan.confinement,
+            "limits": {
+                "attemptTimeoutMinutes": self.agent.execution.budget.minutes,
+                "knownTurnLimit": plan.limits.known_turn_limit,
+                "turnLimitSource": plan.limits.turn_limit_source,
+                "notes": plan.limits.notes,
+            },
+            "skills": skills,
+        })
+    }
+}
+
+fn argv(plan: &LaunchPlan) -> impl Iterator<Item = &str> {
+    [&plan.program].into_iter().chain(&plan.args).map(String::as_str)
+}
+
+/// The launch as a shell would run it, though none does. The sandbox has refused NUL already.
+pub(super) fn command_line(plan: &LaunchPlan, prompt: &str) -> String {
+    let line = shlex::try_join(argv(plan)).unwrap_or_default();
+    match plan.stdin {
+        Stdin::Prompt => format!("{line} < {}", shlex::try_quote(prompt).unwrap_or_default()),
+        _ => line,
+    }
+}
+
+/// What an executor is told about an agent before there is a prompt.
+pub(super) fn bare_input(
+    repo: &Repo,
+    plan: &RunPlan,
+    agent: &Agent,
+    executor: &Executor,
+) -> executor::Input {
+    let layout = Layout::of(plan);
+    let budget = agent.execution.budget;
+    let request = executor::LaunchRequest {
+        agent: describe_agent(plan, agent),
+        model: executor.model.clone(),
+        prompt_file: text(&repo.path(layout.prompt(agent))),
+        budget: executor::Budget { turns: budget.turns, minutes: budget.minutes },
+        workspace: text(repo.root()),
+        overlay_dir: text(&repo.path(layout.overlay(agent))),
+        ..executor::LaunchRequest::default()
+    };
+    executor::Input { settings: executor.settings.clone(), request }
+}
+
+fn describe_agent(plan: &RunPlan, agent: &Agent) -> executor::Agent {
+    let artifacts = agent.proof_artifacts.iter().filter(|artifact| agent.requires(artifact));
+    let components = agent.component_targets.iter();
+    let targets = plan.wave.eval_targets.iter();
+    executor::Agent {
+        id: agent.id.clone(),
+        title: agent.title.clone(),
+        role: agent.role.to_string(),
+        builder: agent.builder,
+        deliverables: agent
+            .deliverables
+            .iter()
+            .chain(artifacts.map(|it| &it.path))
+            .cloned()
+            .collect(),
+        report_path: agent.report_path.clone(),
+        exit_contract: agent.exit_contract.map(|contract| executor::ExitContract {
+            completion: contract.completion.map(|level| level.to_string()),
+            durability: contract.durability.map(|level| level.to_string()),
+            proof: contract.proof.map(|level| level.to_string()),
+            doc_impact: contract.doc_impact.map(|level| level.to_string()),
+        }),
+        components: components
+            .map(|(id, level)| executor::ComponentTarget { id: id.clone(), level: level.clone() })
+            .collect(),
+        eval_targets: targets
+            .map(|it| executor::EvalTarget {
+                id: it.id.clone(),
+                benchmarks: it.allowed_benchmarks.clone(),
+            })
+            .collect(),
+    }
+}
+
+fn describe_skills(skills: &SkillSet<'_>, overlay: &Path) -> executor::Skills {
+    let bundles = skills.bundles();
+    executor::Skills {
+        catalog: (!bundles.is_empty()).then(|| text(&overlay.join("skills.resolved.md"))),
+        dirs: bundles.iter().map(|bundle| bundle.dir.into()).collect(),
+        files: bundles.iter().flat_map(|bundle| &bundle.files).map(|&file| file.into()).collect(),
+    }
+}
+
+/// Finds a program as a shell in the workspace root would, but with no profile changing `PATH`.
+pub(super) fn locate(repo: &Repo, program: &str) -> Result<PathBuf> {
+    which::which_in(program, std::env::var_os("PATH"), repo.root())
+        .ok()
+        .with_context(|| format!("`{program}` is not installed, or not on PATH"))
+}
+
+fn text(path: &Path) -> String {
+    path.to_string_lossy().into()
+}

@@ -1,0 +1,79 @@
+//! Taking up a wave: fixing its plan in the log, or going on with the one that is there.
+
+use anyhow::Result;
+use serde_json::{Value, json};
+use wave_engine::{Event, LaunchOptions, Record, RunPlan};
+use wave_store::Selection;
+
+use crate::desk::Desk;
+use crate::plugins;
+
+/// Logs the launch's start, or its resumption, under the desk's plan.
+pub(super) fn begin(desk: &mut Desk, options: &LaunchOptions) -> Result<()> {
+    let stored = desk.store.plan(&desk.scope)?;
+    let mut events = Vec::new();
+    if stored.as_ref() != Some(&desk.plan) {
+        plugins::keep(&desk.repo, &desk.plan.plugins)?;
+        events.push(Event::PlanRecorded(Box::new(desk.plan.clone())));
+    }
+    let is_new_plan = !events.is_empty();
+    events.push(match desk.store.state(&desk.scope)?.is_under_way() {
+        true => Event::LaunchResumed(options.clone()),
+        false => Event::LaunchStarted(options.clone()),
+    });
+    if is_new_plan {
+        reconsider_open_records(desk)?;
+    }
+    desk.record(&events)?;
+    desk.seed()
+}
+
+/// A new plan may bring other plugins and other agents. Its policies rule on every open record,
+/// and each request whose assignee is missing is routed again.
+fn reconsider_open_records(desk: &mut Desk) -> Result<()> {
+    desk.write(|desk| {
+        let reconsider = |mut record: Record| {
+            let before = record.clone();
+            record.ruling.take_if(|ruling| !ruling.is_final);
+            record.routes.retain(|route| {
+                let is_taken =
+                    route.assignee.as_ref().is_some_and(|id| desk.plan.wave.agent(id).is_some());
+                is_taken || route.closed_by.is_some()
+            });
+            (record != before).then_some(record)
+        };
+        let open = desk.store.records(&desk.scope, Selection::Open)?;
+        Ok(open.into_iter().filter(|record| record.kind.is_edge()).filter_map(reconsider).collect())
+    })?;
+    Ok(())
+}
+
+/// How the files now differ from the plan that a run is fixed to, a phrase for each difference.
+pub(super) fn differences(stored: &RunPlan, files: &RunPlan) -> Vec<String> {
+    let mut found = changed_keys("the lane's", &json!(stored.lane), &json!(files.lane));
+    let without_agents = |plan: &RunPlan| {
+        json!(wave_plan::Wave { agents: Vec::new(), file_hash: String::new(), ..plan.wave.clone() })
+    };
+    found.extend(changed_keys("the wave's", &without_agents(stored), &without_agents(files)));
+    found.extend(changed_keys("the plugin set's", &json!(stored.plugins), &json!(files.plugins)));
+    for agent in &stored.wave.agents {
+        match files.wave.agent(&agent.id) {
+            Some(edited) => found.extend(changed_keys(
+                &format!("{}'s", agent.id),
+                &json!(agent),
+                &json!(edited),
+            )),
+            None => found.push(format!("{} is gone", agent.id)),
+        }
+    }
+    let added = files.wave.agents.iter().filter(|agent| stored.wave.agent(&agent.id).is_none());
+    found.extend(added.map(|agent| format!("{} is new", agent.id)));
+    found
+}
+
+fn changed_keys(whose: &str, before: &Value, after: &Value) -> Vec<String> {
+    let fields = before.as_object().into_iter().flatten();
+    let changed = fields.filter(|(key, value)| *key != "fingerprint" && after[key] != **value);
+    let keys: Vec<_> = changed.map(|(key, _)| key.as_str()).collect();
+    Vec::from_iter((!keys.is_empty()).then(|| format!("{whose} {} changed", keys.join(", "))))
+}

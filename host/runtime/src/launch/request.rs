@@ -1,0 +1,122 @@
+//! What a launch is asked to do, what it reports on the way, and how it ends.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde_json::{Map, Value};
+use wave_engine::{Event, LaunchOptions, Outcome, RunPlan, Situation};
+use wave_plan::{Diagnostics, SessionBackend};
+
+use super::Interrupt;
+use crate::Address;
+use crate::api::Explanation;
+
+/// What a launch is asked to do.
+#[derive(Clone, Debug, Default)]
+pub struct LaunchRequest {
+    /// The lane. With `dry_run` set, nothing is started.
+    pub address: Address,
+    /// The first wave, or `None` for the lowest that is not complete.
+    pub start_wave: Option<u32>,
+    /// The last wave, or `None` for the lane's last.
+    pub end_wave: Option<u32>,
+    /// Limits and retries. An empty orchestrator id stands for `<lane>-orch-<pid>`.
+    pub options: LaunchOptions,
+    /// The executor of agents that choose none.
+    pub default_executor: Option<String>,
+    /// The executor of every agent.
+    pub forced_executor: Option<String>,
+    /// Settings from the command line, by executor.
+    pub settings: BTreeMap<String, Map<String, Value>>,
+    /// Where agents run, in place of the config's choice.
+    pub backend: Option<SessionBackend>,
+    /// Take the files as they are now, even for a wave that is under way.
+    pub replan: bool,
+    /// Leave finished agents' tmux sessions open.
+    pub keep_sessions: bool,
+    /// Where `run-state.json` goes.
+    pub state_file: Option<PathBuf>,
+    /// Where the manifest goes.
+    pub manifest_out: Option<PathBuf>,
+    /// Where the orchestrator board goes.
+    pub board: Board,
+    /// A note for that board.
+    pub note: Option<String>,
+}
+
+/// Where the orchestrator board goes.
+#[derive(Clone, Debug, Default)]
+pub enum Board {
+    /// In the project's orchestrator folder.
+    #[default]
+    Shared,
+    /// In this file.
+    At(PathBuf),
+    /// Nowhere.
+    Off,
+}
+
+/// Shows a launch to whoever started it.
+pub trait Reporter {
+    /// Takes the next piece of news.
+    fn report(&mut self, progress: Progress<'_>);
+}
+
+/// News of a launch.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "each variant's own comment covers its fields")]
+pub enum Progress<'a> {
+    /// The plan is valid, and these are its warnings.
+    Planned { warnings: &'a Diagnostics },
+    /// A dry run has written this wave's files. `previews` follows the order of its agents.
+    Previewed { plan: &'a RunPlan, previews: &'a [Preview] },
+    /// A wave is being taken up. `attach` is the command that shows its first agent's pane.
+    WaveBegan { plan: &'a RunPlan, resumed: bool, attach: Option<&'a [String]> },
+    /// This was logged, and `situation` includes it.
+    Event { situation: Situation<'a>, event: &'a Event },
+    /// The agents are being stopped.
+    Stopping,
+    /// A wave has closed. `completed` lists the lane's complete waves, as `state_file` now does.
+    WaveClosed { state_file: &'a std::path::Path, completed: &'a [u32] },
+}
+
+/// How a dry run would start one agent.
+#[derive(Clone, Debug)]
+pub struct Preview {
+    /// The exact command, quoted for a shell.
+    pub command_line: String,
+    /// The compiled prompt, from the workspace root.
+    pub prompt_path: String,
+    /// What the executor wants the user to know.
+    pub notes: Vec<String>,
+}
+
+/// How a launch ended.
+#[derive(Debug)]
+pub enum LaunchEnd {
+    /// Every selected wave closed, or was previewed.
+    Finished,
+    /// Every wave was complete already.
+    NothingToDo,
+    /// A wave did not close.
+    Stopped(Outcome, Explanation),
+    /// An earlier wave has a hard blocker open, so nothing was started.
+    HeldBack(Explanation),
+    /// The operator stopped the launcher during this wave.
+    Interrupted(Interrupt, Explanation),
+    /// Another launcher has the lane. This says which.
+    Locked(String),
+}
+
+impl LaunchEnd {
+    /// The exit code of `wave launch`.
+    pub fn exit_code(&self) -> u8 {
+        match self {
+            Self::Finished | Self::NothingToDo => 0,
+            Self::Stopped(outcome, _) => outcome.exit_code(),
+            Self::HeldBack(_) => 43,
+            Self::Interrupted(interrupt, _) => interrupt.exit_code(),
+            Self::Locked(_) => 32,
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! The pages that agents and people read: inboxes, the shared summary and the board.
+
+mod lines;
+mod page;
+
+use lines::{fact, line};
+pub(crate) use page::Page;
+use page::{Line, Weight};
+use wave_engine::status::phase;
+use wave_engine::summaries::{IntegrationSummary, docs_queue};
+use wave_engine::{Direction, Priority, Record, Situation, Time};
+use wave_plan::Agent;
+
+pub(crate) const INBOX_LIMIT: usize = 8000;
+pub(crate) const SUMMARY_LIMIT: usize = 4000;
+
+pub(crate) fn inbox(situation: Situation<'_>, agent: &Agent, now: Time) -> Page {
+    let inbox = situation.coordination.inbox(agent);
+    // Each run's prompt delivers the inbox, so the latest finished run marks what has been seen.
+    let finished = situation.state.runs_of(&agent.id).iter().rfind(|run| run.end.is_some());
+    let seen_until = finished.map(|run| run.started.at);
+    let addressed = |record: &&Record| {
+        let weight = match lines::weight(record) {
+            _ if record.priority == Priority::Urgent => Weight::Essential,
+            Weight::Low | Weight::Normal if Some(record.updated_at) >= seen_until => Weight::Unseen,
+            weight => weight,
+        };
+        lines::open_record(record, weight, now)
+    };
+    let noted = |record: &&Record| {
+        lines::open_record(record, lines::weight(record).min(Weight::Normal), now)
+    };
+    let docs = docs_queue(situation).into_iter().filter(|item| item.owner_agent_id == agent.id);
+    let tasks = agent.component_targets.iter().map(|(component, level)| {
+        line(
+            Weight::Normal,
+            format!("Take {component} to {}", level.as_deref().unwrap_or("its next level")),
+        )
+    });
+    let own_task = line(Weight::Normal, format!("{}:{}: {}", agent.role, agent.id, agent.title));
+
+    let mut page = Page::new(format!("Wave {} Inbox for {}", situation.wave().number, agent.id));
+    page.section("Response timing", lines::timing(situation.coordination, now));
+    if !inbox.answered.is_empty() {
+        page.section("Answers from people", inbox.answered.into_iter().filter_map(lines::answer));
+    }
+    page.section("Targeted open coordination", inbox.targeted.iter().map(addressed));
+    page.section("Your open coordination items", inbox.own.iter().map(noted));
+    page.section("Clarifications", inbox.clarifications.iter().map(noted));
+    page.section("Relevant open coordination", inbox.relevant.iter().map(noted));
+    page.section("Helper assignments", inbox.assignments.into_iter().map(lines::own_assignment));
+    page.section("Cross-lane dependencies", inbox.dependencies.into_iter().map(lines::dependency));
+    page.section("Ledger tasks", [own_task].into_iter().chain(tasks));
+    page.section(
+        "Documentation obligations",
+        docs.map(|item| line(Weight::Blocking, item.summary)),
+    );
+    if agent.role.is_closure() {
+        page.section("Integration note", integration_lines(&IntegrationSummary::of(situation), 3));
+    }
+    page
+}
+
+pub(crate) fn shared_summary(situation: Situation<'_>, now: Time) -> Page {
+    let coordination = situation.coordination;
+    let summary = coordination.summary();
+    let tickets =
+        |direction| coordination.open_dependencies().filter(|it| it.direction == direction).count();
+    let counts = [
+        fact("Open requests", summary.open_requests),
+        fact("Open blockers", summary.blockers.len()),
+        fact("Open clarifications", summary.clarifications.len()),
+        fact("Open human escalations", summary.open_escalations),
+        fact("Open coordination items", summary.open_items),
+        fact("Open helper assignments", summary.assignments.len()),
+        fact("Open inbound dependencies", tickets(Direction::Inbound)),
+        fact("Open outbound dependencies", tickets(Direction::Outbound)),
+    ];
+    let standing = lines::timing(coordination, now)
+        .into_iter()
+        .chain([fact("Ledger phase", phase(situation, true))]);
+    let open = |record: &&Record| lines::open_record(record, lines::weight(record), now);
+
+    let mut page = Page::new(format!("Wave {} Shared Summary", situation.wave().number));
+    page.section("", counts.into_iter().chain(standing));
+    page.section("Current blockers", summary.blockers.iter().map(open));
+    page.section("Current clarifications", summary.clarifications.iter().map(open));
+    page.section("Helper assignments", summary.assignments.into_iter().map(lines::routing));
+    page.section(
+        "Cross-lane dependencies",
+        coordination.open_dependencies().map(lines::dependency),
+    );
+    page.section("Current decisions", summary.decisions.into_iter().map(lines::activity));
+    if situation.workers().any(|agent| situation.result(agent).is_some()) {
+        page.section("Integration", integration_lines(&IntegrationSummary::of(situation), 4));
+    }
+    page
+}
+
+pub(crate) fn board(situation: Situation<'_>, now: Time) -> Page {
+    let coordination = situation.coordination;
+    let open = coordination.open().map(|record| lines::open_record(record, Weight::Normal, now));
+    let mut page = Page::new(format!("Wave {} Message Board", situation.wave().number));
+    page.section("", lines::timing(coordination, now));
+    page.section("Open Coordination State", open);
+    page.section("Helper Assignments", coordination.blocking_assignments().map(lines::routing));
+    page.section(
+        "Cross-Lane Dependencies",
+        coordination.open_dependencies().map(lines::dependency),
+    );
+    page.section("Activity Feed", coordination.records().map(lines::activity));
+    page
+}
+
+/// The whole integration summary.
+pub(crate) fn integration(wave: u32, summary: &IntegrationSummary) -> Page {
+    let mut page = Page::new(format!("Wave {wave} Integration Summary"));
+    page.section("", [fact("Recommendation", summary.recommendation())]);
+    for (heading, items) in summary.lists() {
+        page.section(heading, items.iter().map(|item| line(Weight::Normal, item)));
+    }
+    page
+}
+
+fn integration_lines(summary: &IntegrationSummary, each: usize) -> Vec<Line> {
+    let lists = summary.lists().into_iter().filter(|(_, items)| !items.is_empty());
+    let lists = lists.map(|(heading, items)| {
+        let shown = items[..items.len().min(each)].join("; ");
+        line(Weight::Normal, format!("{heading} ({}): {shown}", items.len()))
+    });
+    [fact("Recommendation", summary.recommendation())].into_iter().chain(lists).collect()
+}
