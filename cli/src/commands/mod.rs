@@ -2,8 +2,12 @@
 
 mod control;
 mod coord;
+mod demo;
 mod init;
 mod launch;
+mod plugin;
+mod replay;
+mod runs;
 mod signal;
 mod values;
 mod why;
@@ -14,6 +18,8 @@ use crate::{Context, Exit};
 
 #[derive(Debug, clap::Subcommand)]
 pub(crate) enum Command {
+    /// Watch a check catch a false claim, in a small scripted project; needs no key or network
+    Demo(demo::Args),
     /// Write a starter config, role prompts and a first wave; nothing is overwritten
     Init(init::Args),
     /// Run the lane's waves until they close, or one cannot
@@ -28,17 +34,28 @@ pub(crate) enum Command {
     Coord(coord::Command),
     /// Print a marker, or find the markers in a log
     Signal(signal::Args),
+    #[command(flatten)]
+    Runs(runs::Command),
+    /// Write, test, pin and publish plugins
+    #[command(subcommand)]
+    Plugin(plugin::Command),
+    /// Recompute a run's decisions and gates from the log, or ask what another plugin would have decided
+    Replay(replay::Args),
 }
 
 impl Command {
     pub(crate) fn run(self, context: &Context) -> Result<Exit> {
         match self {
+            Self::Demo(args) => demo::run(context, args),
             Self::Init(args) => init::run(context, args),
             Self::Launch(args) => launch::run(context, *args),
             Self::Why(args) => why::run(context, args),
             Self::Control(command) => command.run(context),
             Self::Coord(command) => command.run(context),
             Self::Signal(args) => signal::run(context, args),
+            Self::Runs(command) => command.run(context),
+            Self::Plugin(command) => command.run(context),
+            Self::Replay(args) => replay::run(context, args),
         }
     }
 }

@@ -32,7 +32,7 @@ fn run(network: &Offline, executor: &str, script: Vec<Step>) -> Ran {
     fs::write(&prompt, PROMPT).unwrap();
 
     let sandbox = Sandbox::with_cache(concat!(env!("CARGO_TARGET_TMPDIR"), "/plugins"));
-    let plugin = sandbox.load(wave_plugins::get(executor).unwrap()).unwrap();
+    let plugin = sandbox.load(wave_plugins::component(executor).unwrap()).unwrap();
     let request = LaunchRequest {
         prompt: PROMPT.into(),
         prompt_file: prompt.display().to_string(),

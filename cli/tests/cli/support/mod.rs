@@ -3,3 +3,4 @@
 mod dialect;
 pub(crate) mod model;
 pub(crate) mod vendors;
+pub(crate) mod world;

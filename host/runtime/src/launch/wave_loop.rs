@@ -14,7 +14,7 @@ use super::observe::observe;
 use super::{Progress, Reporter};
 use crate::api::Explanation;
 use crate::desk::{Desk, Snapshot};
-use crate::{exports, now};
+use crate::{exports, now, runs};
 
 /// How the loop ended.
 pub(super) enum WaveEnd {
@@ -65,6 +65,7 @@ impl<'a> WaveLoop<'a> {
         let situation = self.known.situation(&self.desk.plan);
         exports::shared_views(&self.desk.repo, situation)?;
         exports::control_plane_log(&self.desk, &self.known.state)?;
+        runs::on_pause(&self.desk, situation)?;
         Ok((end, Explanation::of(situation, false)))
     }
 
@@ -126,11 +127,12 @@ impl<'a> WaveLoop<'a> {
             match &event {
                 Event::RecordWritten(record) => {
                     self.known.coordination.insert((**record).clone());
-                    self.pages.are_stale = true;
                 }
                 Event::AgentFinished { agent_id, .. } => self.export_result(agent_id)?,
                 _ => {}
             }
+            self.pages.are_stale = true;
+            runs::on_event(&self.desk, self.known.situation(&self.desk.plan), &event)?;
             self.reporter.report(Progress::Event {
                 situation: self.known.situation(&self.desk.plan),
                 event: &event,
@@ -206,6 +208,7 @@ impl Pages {
         {
             exports::inbox(&desk.repo, situation, agent)?;
         }
+        runs::on_pause(desk, situation)?;
         *self = Self { are_stale: false, rest_until: Some(began + began.elapsed() * 10) };
         Ok(None)
     }

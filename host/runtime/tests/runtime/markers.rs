@@ -43,7 +43,7 @@ pub(crate) fn sandbox() -> Sandbox {
 /// A fresh session of a first-party executor.
 pub(crate) fn session(executor: &'static str) -> Session {
     static PLUGINS: LazyLock<Mutex<HashMap<&str, Plugin>>> = LazyLock::new(Mutex::default);
-    let load = || sandbox().load(wave_plugins::get(executor).unwrap()).unwrap();
+    let load = || sandbox().load(wave_plugins::component(executor).unwrap()).unwrap();
     let plugin = PLUGINS.lock().unwrap().entry(executor).or_insert_with(load).clone();
     plugin.session("").unwrap()
 }

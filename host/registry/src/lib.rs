@@ -1,0 +1,1 @@
+//! Sources, versions, the lockfile and signatures of wave's plugins.

@@ -1,0 +1,1 @@
+//! Recomputes what the log recorded.

@@ -1,0 +1,1 @@
+//! Scaffolds, builds, tests and measures plugins for wave.
