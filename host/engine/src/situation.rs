@@ -37,9 +37,17 @@ impl<'a> Situation<'a> {
         self.agents().filter(|agent| !agent.role.is_closure())
     }
 
-    /// Why the latest attempt did without this role, if it did.
+    /// The agents whose work a closure stage judges.
+    pub(crate) fn before(self, role: Role) -> impl Iterator<Item = &'a Agent> {
+        self.agents().filter(move |agent| agent.role < role)
+    }
+
+    /// Why the latest attempt did without this role, if it did and no earlier agent has run since.
     pub fn skip(self, role: Role) -> Option<Skip> {
-        self.state.attempts.last()?.skipped.get(&role).copied()
+        let attempt = self.state.attempts.last()?;
+        let decided = *attempt.skipped_at.get(&role)?;
+        let has_lapsed = self.before(role).any(|it| self.state.has_started_since(&it.id, decided));
+        attempt.skipped.get(&role).copied().filter(|_| !has_lapsed)
     }
 
     /// The agent's latest run of a pass, if it ran to its end as the agent is declared now.

@@ -24,8 +24,7 @@ pub enum CheckStanding<'a> {
 pub fn check_standing<'a>(state: &'a WaveState, check: &Check) -> CheckStanding<'a> {
     let sides: &[bool] = if check.fails_before { &[false, true] } else { &[false] };
     for &on_base in sides {
-        let is_this = |run: &&CheckRun| run.start.on_base == on_base && run.start.check == *check;
-        match state.checks.iter().rfind(is_this).filter(|run| still_counts(state, run)) {
+        match deciding_run(state, check, on_base) {
             None => return CheckStanding::Due { on_base },
             Some(run) if !went_well(run) => return CheckStanding::Failed(run),
             Some(_) => {}
@@ -34,12 +33,21 @@ pub fn check_standing<'a>(state: &'a WaveState, check: &Check) -> CheckStanding<
     CheckStanding::Passed
 }
 
-/// A pass outlasts agents that left the tree as it was. A failure does not, since they may have
-/// mended something that git ignores.
+/// A check that could not be run says nothing about the work, so it gets a second try.
+fn deciding_run<'a>(state: &'a WaveState, check: &Check, on_base: bool) -> Option<&'a CheckRun> {
+    let is_this = |run: &&CheckRun| run.start.on_base == on_base && run.start.check == *check;
+    let mut runs = state.checks.iter().rev().filter(is_this);
+    let latest = runs.next().filter(|run| still_counts(state, run))?;
+    let is_broken = latest.result().is_some_and(|it| matches!(it.exit, CheckExit::Broken(_)));
+    (!is_broken || runs.any(|earlier| still_counts(state, earlier))).then_some(latest)
+}
+
+/// A pass outlasts agents and launchers that left the tree as it was. A failure does not, since
+/// something that git ignores may have been mended.
 fn still_counts(state: &WaveState, run: &CheckRun) -> bool {
     let has_verdict = run.result().is_some_and(|result| result.exit != CheckExit::Interrupted);
     let same_tree = run.start.tree == state.observation.tree;
-    let untouched = run.started > state.last_agent_start;
+    let untouched = run.started > state.last_agent_start.max(state.disturbed);
     has_verdict && same_tree && (untouched || went_well(run) && run.start.tree.is_some())
 }
 

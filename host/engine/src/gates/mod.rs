@@ -7,6 +7,7 @@ mod barriers;
 mod builders;
 mod checks;
 mod components;
+mod evals;
 mod gate;
 mod process;
 mod result;
@@ -104,8 +105,8 @@ pub(crate) fn after_stage(situation: Situation<'_>, agent: &Agent) -> Option<Fai
 /// closure agent owes does not count yet, since it runs only in its stage.
 pub(crate) fn before_closure(situation: Situation<'_>) -> Vec<Failure> {
     let is_owed_by_closer = |failure: &Failure| {
-        let mut owing = failure.rerun.iter().filter_map(|id| situation.wave().agent(id));
-        failure.gate.is_barrier() && owing.any(|agent| agent.role.is_closure())
+        let owing = failure.rerun.iter().filter_map(|id| situation.wave().agent(id));
+        !failure.rerun.is_empty() && owing.map(|agent| agent.role).all(Role::is_closure)
     };
     let mut failures = checks::of_wave(situation);
     failures.extend(components::promotions(situation, |owner| !owner.role.is_closure()));
@@ -124,6 +125,11 @@ pub(crate) fn standing(situation: Situation<'_>) -> Vec<Failure> {
     let shared = before_closure(situation).into_iter();
     failures.extend(shared.filter(|failure| failure.gate.is_barrier() || !has_own_faults));
     failures
+}
+
+/// Whether a gate would report this very failure again.
+pub(crate) fn still_holds(situation: Situation<'_>, failure: &Failure) -> bool {
+    failure.gate.failures(situation).contains(failure)
 }
 
 /// The open records that no retry can get past.

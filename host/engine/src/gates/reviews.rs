@@ -1,14 +1,12 @@
 //! The verdicts of the design agents and the closure agents.
 
-use std::collections::BTreeSet;
-
-use wave_plan::{Agent, EvalTarget, Role, Selection};
+use wave_plan::{Agent, Role};
 
 use super::result::{Failure, Finding, finding, noting};
-use super::{Gate, judging};
+use super::{Gate, evals, judging};
 use crate::markers::{
-    Claims, DesignState, DocClosureState, Eval, EvalState, GateState, IntegrationState,
-    SecurityState, VerdictState,
+    Claims, DesignState, DocClosureState, EvalState, GateState, IntegrationState, SecurityState,
+    VerdictState,
 };
 use crate::{AgentResult, AgentRun, Pass, Situation};
 
@@ -19,14 +17,12 @@ pub(super) fn design(situation: Situation<'_>, agent: &Agent) -> Option<Failure>
     if agent.role != Role::Design {
         return None;
     }
-    let runs = Pass::all(agent).iter().filter_map(|&pass| situation.finished_run(agent, pass));
-    let claimed =
-        |run: &&AgentRun| run.result().is_some_and(|it| it.report.claims.design.is_some());
-    let run = runs
-        .clone()
-        .filter(claimed)
-        .max_by_key(|run| run.started)
-        .or(runs.min_by_key(|it| it.start.pass));
+    let first = situation.finished_run(agent, Pass::Design);
+    let restates_it = |second: &&AgentRun| {
+        first.is_none_or(|first| first.started < second.started)
+            && second.result().is_some_and(|result| result.report.claims.design.is_some())
+    };
+    let run = situation.finished_run(agent, Pass::Work).filter(restates_it).or(first);
     let review = Review { situation, agent, result: run.and_then(|run| run.result()) };
     let failure = judging(situation, Gate::Design, agent, |_| review.design())?;
     Some(Failure { job: run.map(|run| run.start.job.clone()), ..failure })
@@ -122,7 +118,7 @@ impl<'a> Review<'a> {
             return Err(self.says(format!("cont-eval-{}", eval.state), eval.state, &eval.detail));
         }
         self.report("missing-cont-eval-report")?;
-        let fault = eval_fault(eval, &self.situation.wave().eval_targets);
+        let fault = evals::fault(eval, &self.situation.wave().eval_targets);
         fault.map_or(Ok(()), |(code, what)| Err(finding(code, format!("{} {what}", self.agent.id))))
     }
 
@@ -207,39 +203,4 @@ impl<'a> Review<'a> {
     fn says(self, code: impl Into<String>, what: impl std::fmt::Display, note: &str) -> Finding {
         finding(code, noting(format!("{} reports {what}", self.agent.id), note))
     }
-}
-
-/// The first way in which a satisfied evaluation departs from the wave's targets.
-fn eval_fault(eval: &Eval, targets: &[EvalTarget]) -> Option<(&'static str, &'static str)> {
-    let declared: BTreeSet<_> = targets.iter().map(|target| &target.id).collect();
-    let named: BTreeSet<_> = eval.target_ids.iter().collect();
-    let run: BTreeSet<_> = eval.benchmark_ids.iter().collect();
-    let is_allowed = |id: &&String| targets.iter().any(|it| it.allowed_benchmarks.contains(id));
-    let is_covered = |target: &EvalTarget| match target.selection {
-        Selection::Pinned => target.benchmarks.iter().all(|id| run.contains(id)),
-        Selection::Delegated => target.allowed_benchmarks.iter().any(|id| run.contains(id)),
-    };
-    let conditions = [
-        (!targets.is_empty(), "missing-cont-eval-contract", "has no eval targets to measure"),
-        (!named.is_empty(), "missing-cont-eval-target-ids", "names no target_ids"),
-        (
-            eval.targets == named.len() as u64,
-            "cont-eval-target-count-mismatch",
-            "miscounts its targets",
-        ),
-        (named == declared, "cont-eval-target-mismatch", "names other targets than the wave's"),
-        (!run.is_empty(), "missing-cont-eval-benchmarks", "names no benchmark_ids"),
-        (
-            eval.benchmarks == run.len() as u64,
-            "cont-eval-benchmark-count-mismatch",
-            "miscounts its benchmarks",
-        ),
-        (eval.regressions == 0, "cont-eval-regressions", "found regressions"),
-        (
-            run.iter().all(is_allowed) && targets.iter().all(is_covered),
-            "cont-eval-benchmark-mismatch",
-            "ran other benchmarks than the targets ask for",
-        ),
-    ];
-    conditions.into_iter().find(|(holds, ..)| !holds).map(|(_, code, what)| (code, what))
 }

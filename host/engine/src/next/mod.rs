@@ -2,21 +2,28 @@
 
 mod agents;
 mod checks;
+mod executors;
 mod pipeline;
-mod retry;
+mod rate_limits;
+mod selection;
 mod stages;
+mod verdict;
 
-pub use agents::{current_executor, resumes_at};
+pub use executors::current_executor;
+use indexmap::IndexMap;
+pub use rate_limits::resumes_at;
+use wave_plan::Check;
 
 use crate::coordination::{forwarded_gaps, mirror, repair_requests, unwritten};
-use crate::{Event, Failure, Launch, Outcome, Record, Situation, Time};
+use crate::{Event, Failure, Launch, Outcome, Record, Situation, Time, gates};
 
 /// What the runtime must do before it asks again.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
     /// Append these events. A job that they start is then run to its end.
     Record(Vec<Event>),
-    /// Append these events, which end the launch, unless anything new has been logged meanwhile.
+    /// Append these events, unless anything new has been logged meanwhile. They end the launch or
+    /// begin an attempt, and neither may overlook a late blocker or rerun request.
     Conclude(Vec<Event>),
     /// Write these records. The plugins first rule on, and route, those that need it.
     Write(Vec<Record>),
@@ -55,9 +62,11 @@ fn upkeep(situation: Situation<'_>, now: Time) -> Vec<Record> {
         wanted.extend(repair_requests(plan, attempt, now));
         wanted.extend(forwarded_gaps(plan, attempt, now));
     }
+    // Two versions under one id would replace each other for ever.
+    let wanted: IndexMap<_, _> = wanted.into_iter().map(|it| (it.id.clone(), it)).collect();
     let due = coordination.records().filter(|it| it.review_at().is_some_and(|at| at <= now));
     let due = due.map(|record| Record { ruling: None, ..record.clone() });
-    due.chain(unwritten(coordination, wanted)).collect()
+    due.chain(unwritten(coordination, wanted.into_values().collect())).collect()
 }
 
 /// One call of [`next`] during a launch.
@@ -99,7 +108,9 @@ impl Turn<'_> {
     fn prepare(self) -> Result<(), Step> {
         self.settle()?;
         let failures = self.situation.state.attempts.last().map_or(&[][..], |it| it.failures());
-        self.run_checks(failures.iter().filter_map(|failure| failure.check.as_ref()))
+        let has_failed =
+            |check: &&Check| failures.iter().any(|it| it.check.as_ref() == Some(check));
+        self.run_checks(gates::due_checks(self.situation).filter(has_failed))
     }
 
     /// Waits for every job, and then looks at what they left.

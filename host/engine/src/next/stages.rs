@@ -11,7 +11,7 @@ use crate::{Attempt, Event, Pass, Skip};
 
 impl Turn<'_> {
     pub(super) fn run_stage(self, attempt: &Attempt, role: Role) -> Result<(), Halt> {
-        if attempt.skipped.contains_key(&role) {
+        if self.situation.skip(role).is_some() {
             return Ok(());
         }
         if self.situation.with_role(role).next().is_none() {
@@ -47,9 +47,7 @@ impl Turn<'_> {
             Some(gap) if gap.status_code == "wave-proof-gap" => {
                 Err(Step::Record(vec![Event::GapForwarded(Box::new(gap))]).into())
             }
-            Some(failure) => {
-                require(attempt.forwarded_gaps.iter().cloned().chain([failure]).collect())
-            }
+            Some(failure) => Err(Halt::Failed([&attempt.forwarded_gaps[..], &[failure]].concat())),
         }
     }
 

@@ -35,6 +35,8 @@ pub struct Attempt {
     pub selected: Vec<Selected>,
     /// The closure stages that were not needed.
     pub skipped: BTreeMap<Role, Skip>,
+    /// When each of them was last found to be so.
+    pub skipped_at: BTreeMap<Role, Moment>,
     /// Gaps that closure agents admitted, and that the later stages were told of.
     pub forwarded_gaps: Vec<Failure>,
     /// How it ended, if it has.

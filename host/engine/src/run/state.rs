@@ -64,13 +64,15 @@ impl WaveState {
                     started: moment,
                     selected,
                     skipped: BTreeMap::new(),
+                    skipped_at: BTreeMap::new(),
                     forwarded_gaps: Vec::new(),
                     end: None,
                 });
             }
-            Event::StageSkipped { role, reason } => {
-                self.change_attempt(|attempt| attempt.skipped.extend([(role, reason)]));
-            }
+            Event::StageSkipped { role, reason } => self.change_attempt(|attempt| {
+                attempt.skipped.insert(role, reason);
+                attempt.skipped_at.insert(role, moment);
+            }),
             Event::GapForwarded(gap) => self.change_attempt(|it| it.forwarded_gaps.push(*gap)),
             Event::AttemptEnded(end) => self.change_attempt(|attempt| attempt.end = Some(end)),
             Event::AgentStarted(start) => {
@@ -158,6 +160,11 @@ impl WaveState {
     /// An agent's latest run of one pass.
     pub fn last_run(&self, agent_id: &str, pass: Pass) -> Option<&AgentRun> {
         self.runs_of(agent_id).iter().rfind(|run| run.start.pass == pass)
+    }
+
+    /// Whether an agent has been started after this moment.
+    pub(crate) fn has_started_since(&self, agent_id: &str, moment: Moment) -> bool {
+        self.runs_of(agent_id).last().is_some_and(|run| run.started > moment)
     }
 
     /// The agents' runs that have not ended.
