@@ -49,7 +49,7 @@ pub(crate) struct Args {
 /// How agents are run.
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Agents")]
-struct RunArgs {
+pub(crate) struct RunArgs {
     /// The executor of agents that choose none [default: the config's]
     #[arg(long, value_name = "ID")]
     executor: Option<String>,
@@ -142,7 +142,7 @@ struct AlwaysTrue {
 }
 
 impl Args {
-    pub(super) fn into_request(self) -> Result<LaunchRequest> {
+    pub(crate) fn into_request(self) -> Result<LaunchRequest> {
         let Self { run, files, .. } = self;
         let is_unseen = self.always.terminal_surface.as_deref() == Some("none");
         ensure!(self.dry_run || !is_unseen, "--terminal-surface none needs --dry-run");

@@ -27,7 +27,7 @@ pub(super) fn run(context: &Context, args: Args) -> Result<Exit> {
 }
 
 /// Runs a launch in this terminal, and says how it ended.
-pub(super) fn launch(repo: &Repo, request: &LaunchRequest) -> Result<Exit> {
+pub(crate) fn launch(repo: &Repo, request: &LaunchRequest) -> Result<Exit> {
     let end = wave_runtime::launch(repo, request, &mut Console::new(repo))?;
     let mut errors = anstream::stderr();
     // The exit code is the launch's, even if nobody is left to read about it.
