@@ -7,6 +7,11 @@ use wave_sdk::executor::{Event, Exit, Outcome, OutcomeKind, Session, Tail, ToolR
 
 use crate::tools;
 
+/// Claude's own refusal names a flag that the user never wrote.
+const REFUSED_AS_ROOT: &str = "Claude refuses the permission mode `bypassPermissions` as root; \
+    run wave as another user, or set `executors.claude` to \
+    {\"permissionMode\": \"acceptEdits\", \"allowedTools\": [\"Bash\"]}";
+
 /// The fields of every event that we read. One struct, because `type` may come last.
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -130,7 +135,11 @@ impl Session for Stream {
             }
             outcome
         });
-        Outcome::of_stream(exit, reported, &self.stderr)
+        let mut outcome = Outcome::of_stream(exit, reported, &self.stderr);
+        if outcome.detail.contains("cannot be used with root/sudo privileges") {
+            outcome.detail = REFUSED_AS_ROOT.into();
+        }
+        outcome
     }
 }
 

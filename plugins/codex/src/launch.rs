@@ -17,6 +17,8 @@ pub(crate) fn plan(codex: &Codex, request: &LaunchRequest) -> Result<LaunchPlan,
     let mcp = request.mcp.as_ref().map(mcp_config);
     // `exec` has nobody to ask, and an approved command would run outside the sandbox.
     let no_approvals = (confinement != Confinement::Unconfined).then_some("approval_policy=never");
+    // A login shell's profile may reset PATH, which is how the agent finds `wave`.
+    let no_login = (!codex.overrides("allow_login_shell")).then_some("allow_login_shell=false");
     let dirs = codex.add_dirs.iter().chain(&request.skills.dirs).chain(&request.writable_dirs);
 
     let mut plan = LaunchPlan::new(&codex.command);
@@ -28,6 +30,7 @@ pub(crate) fn plan(codex: &Codex, request: &LaunchRequest) -> Result<LaunchPlan,
         .option("--model", &request.model)
         .option("--profile", &codex.profile_name)
         .option("-c", no_approvals)
+        .option("-c", no_login)
         .option("-c", codex.config.iter().chain(&hook).chain(&mcp))
         // Without this flag, Codex skips the hook and does not say so.
         .flag("--dangerously-bypass-hook-trust", hook.is_some())
@@ -46,6 +49,12 @@ pub(crate) fn plan(codex: &Codex, request: &LaunchRequest) -> Result<LaunchPlan,
     plan.confinement = confinement;
     plan.log_format = if codex.json { LogFormat::Raw } else { LogFormat::Text };
     Ok(plan)
+}
+
+impl Codex {
+    fn overrides(&self, key: &str) -> bool {
+        self.config.iter().filter_map(|it| it.split_once('=')).any(|(name, _)| name.trim() == key)
+    }
 }
 
 /// JSON strings and lists of them are also TOML. `exec` cannot ask, so the tools are approved.
