@@ -8,4 +8,3 @@ mod pinning;
 mod runs;
 mod signal;
 mod support;
-mod vendor_clis;

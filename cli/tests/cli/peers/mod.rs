@@ -1,1 +1,8 @@
-//! Tests.
+//! `wave` against the outside world: the vendors' real CLIs, and Wave JS as a black box.
+
+mod launch_plans;
+mod real_clis;
+mod resuming;
+mod six_agents;
+mod team;
+mod wave_js;

@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use super::model::Step;
 
 /// Every reply reports this many tokens read.
-const INPUT_TOKENS: u64 = 100;
+pub(crate) const INPUT_TOKENS: u64 = 100;
 /// Every reply reports this many tokens written.
-const OUTPUT_TOKENS: u64 = 20;
+pub(crate) const OUTPUT_TOKENS: u64 = 20;
 
 #[derive(Clone, Copy)]
 pub(super) enum Dialect {
@@ -46,17 +46,23 @@ impl Dialect {
         .collect()
     }
 
-    pub(super) fn tool_results(self, request: &Value) -> usize {
+    /// The output of each tool call so far, as JSON.
+    pub(super) fn tool_results(self, request: &Value) -> Vec<String> {
         let messages = self.conversation(request).iter();
         match self {
             Self::Claude => messages
                 .flat_map(|message| items(&message["content"]))
                 .filter(|block| block["type"] == "tool_result")
-                .count(),
+                .map(|block| block["content"].to_string())
+                .collect(),
             Self::Codex => messages
                 .filter(|item| item["type"].as_str().is_some_and(|kind| kind.ends_with("_output")))
-                .count(),
-            Self::OpenCode => messages.filter(|message| message["role"] == "tool").count(),
+                .map(|item| item["output"].to_string())
+                .collect(),
+            Self::OpenCode => messages
+                .filter(|message| message["role"] == "tool")
+                .map(|message| message["content"].to_string())
+                .collect(),
         }
     }
 
@@ -66,6 +72,7 @@ impl Dialect {
         match (step, self) {
             (Step::Text(text), _) => vec![Ok(Reply::Text(text.clone()))],
             (Step::Error(status), _) => vec![Err(*status)],
+            (Step::RateLimit, _) => vec![Err(429)],
             (Step::Shell(command), Self::Claude) => vec![call("Bash", json!({"command": command}))],
             (Step::Shell(command), Self::Codex) => {
                 vec![call("exec_command", json!({"cmd": command}))]

@@ -1,16 +1,17 @@
 //! A scripted model that the real `claude`, `codex` and `opencode` can talk to.
 //!
-//! It keeps no state. A word in the request's prompt picks the script, and the number of tool
-//! results in the request says how far the script has got.
+//! Each answer follows from its request alone. A word in the prompt picks the script, and the
+//! number of tool results in the request says how far the script has got.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::thread;
 
 use serde_json::Value;
 
 use super::dialect::{Dialect, Reply};
+pub(crate) use super::dialect::{INPUT_TOKENS, OUTPUT_TOKENS};
 
 /// One thing that the model does.
 #[derive(Clone, Debug)]
@@ -23,6 +24,8 @@ pub(crate) enum Step {
     Text(String),
     /// Refuses the request, and every retry of it, with this HTTP status.
     Error(u16),
+    /// Refuses with a 429 until the same conversation has been given its prompt a second time.
+    RateLimit,
 }
 
 impl Step {
@@ -39,72 +42,94 @@ impl Step {
     }
 }
 
-type Scripts = Vec<(String, Vec<Step>)>;
+/// One request, as the model saw it.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Request {
+    /// The word that picked the script.
+    pub(crate) word: String,
+    /// How often the conversation has been given its prompt.
+    pub(crate) prompts: usize,
+    /// What the conversation's tool calls have returned so far, as JSON.
+    pub(crate) tool_results: Vec<String>,
+    pub(crate) status: u16,
+}
+
+struct Server {
+    scripts: Vec<(String, Vec<Step>)>,
+    requests: Mutex<Vec<Request>>,
+}
 
 /// A running server. It lasts as long as the test's process.
 pub(crate) struct Model {
     address: SocketAddr,
+    server: Arc<Server>,
 }
 
 impl Model {
     /// Serves each request from the first script whose word its prompt contains.
     pub(crate) fn start<'a>(scripts: impl IntoIterator<Item = (&'a str, Vec<Step>)>) -> Self {
-        let scripts: Arc<Scripts> =
-            Arc::new(scripts.into_iter().map(|(word, steps)| (word.into(), steps)).collect());
+        let scripts = scripts.into_iter().map(|(word, steps)| (word.into(), steps)).collect();
+        let server = Arc::new(Server { scripts, requests: Mutex::default() });
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).expect("loopback is up");
         let address = listener.local_addr().expect("a bound socket has an address");
+        let model = Self { address, server: Arc::clone(&server) };
         thread::spawn(move || {
             for stream in listener.incoming().flatten() {
-                let scripts = Arc::clone(&scripts);
+                let server = Arc::clone(&server);
                 thread::spawn(move || {
-                    if let Err(error) = serve(&stream, &scripts) {
+                    if let Err(error) = server.serve(&stream) {
                         eprintln!("scripted model: {error}");
                     }
                 });
             }
         });
-        Self { address }
+        model
     }
 
     pub(crate) fn url(&self) -> String {
         format!("http://{}", self.address)
     }
+
+    /// The requests that this word's script has had, oldest first.
+    pub(crate) fn requests(&self, word: &str) -> Vec<Request> {
+        let requests = self.server.requests.lock().unwrap();
+        requests.iter().filter(|request| request.word == word).cloned().collect()
+    }
 }
 
-fn serve(mut stream: &TcpStream, scripts: &Scripts) -> io::Result<()> {
-    let (path, body) = read_request(stream)?;
-    let (status, content_type, body) = match Dialect::serving(&path) {
-        None => (404, "text/plain", format!("no model at {path}")),
-        Some(dialect) => {
-            let request: Value = serde_json::from_slice(&body)?;
-            match answer(dialect, &request, scripts) {
+impl Server {
+    fn serve(&self, mut stream: &TcpStream) -> io::Result<()> {
+        let (path, body) = read_request(stream)?;
+        let (status, content_type, body) = match Dialect::serving(&path) {
+            None => (404, "text/plain", format!("no model at {path}")),
+            Some(dialect) => match self.answer(dialect, &serde_json::from_slice(&body)?) {
                 Ok(events) => (200, "text/event-stream", events),
                 Err((status, why)) => (status, "application/json", dialect.error(status, why)),
-            }
-        }
-    };
-    write!(
-        stream,
-        "HTTP/1.1 {status} Scripted\r\ncontent-type: {content_type}\r\ncontent-length: {}\r\n\
-         retry-after-ms: 50\r\nconnection: close\r\n\r\n{body}",
-        body.len()
-    )
-}
+            },
+        };
+        write!(
+            stream,
+            "HTTP/1.1 {status} Scripted\r\ncontent-type: {content_type}\r\ncontent-length: {}\r\n\
+             retry-after-ms: 50\r\nconnection: close\r\n\r\n{body}",
+            body.len()
+        )
+    }
 
-/// The event stream of the next reply, or the status and words of a refusal.
-fn answer(
-    dialect: Dialect,
-    request: &Value,
-    scripts: &Scripts,
-) -> Result<String, (u16, &'static str)> {
-    let prompt = dialect.prompt(request);
-    let script = scripts.iter().find(|(word, _)| prompt.contains(word));
-    let (_, steps) = script.ok_or((400, "no script's word is in the prompt"))?;
-    let turn = dialect.tool_results(request);
-    match steps.iter().flat_map(|step| dialect.replies(step)).nth(turn) {
-        Some(Ok(reply)) => Ok(dialect.stream(&reply, turn, request)),
-        Some(Err(status)) => Err((status, "refused by the script")),
-        None => Ok(dialect.stream(&Reply::Text("The script has ended.".into()), turn, request)),
+    /// The event stream of the next reply, or the status and words of a refusal.
+    fn answer(&self, dialect: Dialect, request: &Value) -> Result<String, (u16, &'static str)> {
+        let prompt = dialect.prompt(request);
+        let script = self.scripts.iter().find(|(word, _)| prompt.contains(word));
+        let (word, steps) = script.ok_or((400, "no script's word is in the prompt"))?;
+        let (prompts, tool_results) = (prompt.matches(word).count(), dialect.tool_results(request));
+        let turn = tool_results.len();
+        let steps = steps.iter().filter(|step| prompts == 1 || !matches!(step, Step::RateLimit));
+        let reply = steps.flat_map(|step| dialect.replies(step)).nth(turn);
+        let reply = reply.unwrap_or_else(|| Ok(Reply::Text("The script has ended.".into())));
+        let status = *reply.as_ref().err().unwrap_or(&200);
+        let seen = Request { word: word.clone(), prompts, tool_results, status };
+        self.requests.lock().unwrap().push(seen);
+        let reply = reply.map_err(|status| (status, "refused by the script"))?;
+        Ok(dialect.stream(&reply, turn, request))
     }
 }
 

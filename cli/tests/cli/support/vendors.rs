@@ -1,6 +1,6 @@
 //! Runs the vendors' real CLIs where they can reach nothing but the scripted model.
 //!
-//! `WAVE_TEST_NODE_MODULES` names a `node_modules` folder that holds the three npm packages, and
+//! `WAVE_TEST_NODE_MODULES` names a `node_modules` folder that holds the npm packages, and
 //! Node 22 must be on `PATH`. The machine's own CLIs, settings and keys are never used.
 
 use std::ffi::OsString;
@@ -13,16 +13,13 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use super::model::Model;
+use super::world::SYSTEM_TOOLS;
 
-const NODE_MODULES: &str = "WAVE_TEST_NODE_MODULES";
+pub(crate) const NODE_MODULES: &str = "WAVE_TEST_NODE_MODULES";
 /// Holds the outer network namespace's identity while a test runs in its own.
 const OUTER_NETWORK: &str = "WAVE_TEST_OUTER_NETWORK";
 
 const CLIS: [&str; 3] = ["claude", "codex", "opencode"];
-/// Linked into the agents' `PATH` if this machine has them.
-const SYSTEM_TOOLS: &str = "awk basename bash cat chmod cmp cp cut date diff dirname env find git \
-    grep head id kill ln ls mkdir mktemp mv printf ps pwd readlink rm sed sh sleep sort tail tee \
-    test tmux touch tr true uname wc which xargs";
 
 /// Shows that this process is in a network namespace with only loopback.
 pub(crate) struct Offline(());
@@ -39,10 +36,15 @@ pub(crate) fn offline(body: impl FnOnce(Offline)) {
     }
 }
 
+/// The flag of `unshare` for a new network namespace, which only root may make.
+pub(crate) fn unshare_network() -> &'static str {
+    if rustix::process::geteuid().is_root() { "-n" } else { "-rn" }
+}
+
 fn run_again_offline(outer: &Path) {
     let test = thread::current().name().expect("a test's thread has its name").to_owned();
     let output = Command::new("unshare")
-        .arg(if rustix::process::geteuid().is_root() { "-n" } else { "-rn" })
+        .arg(unshare_network())
         .args(["sh", "-c", r#"PATH="$PATH:/usr/sbin:/sbin" ip link set lo up && exec "$@""#, "sh"])
         .arg(env::current_exe().expect("the test binary has a path"))
         .args([&test, "--exact", "--include-ignored"])
@@ -52,6 +54,13 @@ fn run_again_offline(outer: &Path) {
     let (stdout, stderr) =
         (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
     assert!(output.status.success() && stdout.contains(" 1 passed;"), "{stdout}{stderr}");
+}
+
+/// A path in the `node_modules` folder that holds the outside programs.
+pub(crate) fn node_module(relative: &str) -> PathBuf {
+    let modules = env::var_os(NODE_MODULES).unwrap_or_else(|| panic!("set {NODE_MODULES}"));
+    let path = Path::new(&modules).join(relative);
+    path.canonicalize().unwrap_or_else(|_| panic!("{} is missing", path.display()))
 }
 
 /// A scratch home and `PATH` in which all three CLIs use one scripted model.
@@ -72,13 +81,8 @@ impl Vendors {
     }
 
     /// The only folder on the agents' `PATH`.
-    pub(crate) fn bin(&self) -> PathBuf {
+    fn bin(&self) -> PathBuf {
         self.folder.path().join("bin")
-    }
-
-    /// Replaces the whole environment of `command`, which starts a CLI or launches a wave.
-    pub(crate) fn seal<'a>(&self, command: &'a mut Command) -> &'a mut Command {
-        command.env_clear().envs(self.env())
     }
 
     /// All the variables that the CLIs need.
@@ -112,20 +116,18 @@ impl Vendors {
 
     /// Links programs one by one, since any folder of the machine's may hold a CLI of its own.
     fn link_programs(&self) {
-        let modules = env::var_os(NODE_MODULES).unwrap_or_else(|| panic!("set {NODE_MODULES}"));
-        let clis = CLIS.map(|name| {
-            let path = Path::new(&modules).join(".bin").join(name);
-            (name, path.canonicalize().unwrap_or_else(|_| panic!("{} is missing", path.display())))
-        });
+        let clis = CLIS.map(|name| (name, node_module(&format!(".bin/{name}"))));
         let node = ("node", which::which("node").expect("Node 22 is on PATH"));
         let tools = SYSTEM_TOOLS
             .split_whitespace()
+            .chain(["tmux"])
             .filter_map(|name| Some((name, which::which(name).ok()?)));
         fs::create_dir(self.bin()).unwrap();
         for (name, path) in clis.into_iter().chain([node]).chain(tools) {
             symlink(path, self.bin().join(name)).unwrap();
         }
-        // codex runs commands in a login shell, where /etc/profile resets PATH to the machine's.
+        // In a login shell, /etc/profile resets PATH to the machine's. This resets it once more,
+        // so that such a shell loses `wave`, as it would for a user, but finds no other CLI.
         self.write(".profile", &format!("PATH={}\n", self.quoted_bin()));
     }
 
@@ -134,12 +136,14 @@ impl Vendors {
     }
 
     fn configure_codex(&self) {
-        // The model's name decides which tools codex offers.
+        // The model's name decides which tools codex offers. Tests live in the temporary folder,
+        // which the sandbox would otherwise leave writable.
         let config = format!(
             r#"model = "gpt-5.5"
 model_provider = "scripted"
 check_for_update_on_startup = false
 analytics.enabled = false
+sandbox_workspace_write.exclude_slash_tmp = true
 
 [model_providers.scripted]
 name = "scripted"

@@ -1,0 +1,84 @@
+//! A repository whose agents are the vendors' real CLIs, talking to the scripted model.
+
+use wave_engine::{Event, Report};
+use wave_store::{Filter, Store};
+
+use crate::support::model::{Model, Request, Step};
+use crate::support::vendors::{Offline, Vendors};
+use crate::support::world::{Background, Run, World};
+
+/// What an agent says to claim its contract.
+pub(super) const DONE: &str = "Done.\n\
+    [wave-proof] completion=contract durability=none proof=unit state=met\n\
+    [wave-doc-delta] state=none";
+
+pub(super) struct Team {
+    pub(super) world: World,
+    model: Model,
+    vendors: Vendors,
+}
+
+impl Team {
+    /// The starter config, and a script for each agent of wave 0.
+    pub(super) fn new<const N: usize>(network: &Offline, scripts: [(&str, Vec<Step>); N]) -> Self {
+        let words = scripts.each_ref().map(|(id, _)| heading(id));
+        let steps = scripts.into_iter().map(|(_, steps)| steps);
+        let model = Model::start(words.iter().map(String::as_str).zip(steps));
+        let world = World::empty();
+        world.wave("init").exits(0);
+        Self { world, vendors: Vendors::new(network, &model), model }
+    }
+
+    /// Replaces wave 0. Each agent is its id and the lines of its `### Executor`. It owns
+    /// `<id>.txt`, which holds `apple`, and has a check that it holds `pear`.
+    pub(super) fn plan(&self, agents: &[(&str, &str)]) {
+        let sections = agents.iter().map(|(id, executor)| {
+            self.world.write(&format!("{id}.txt"), "apple\n");
+            format!(
+                "## Agent {id}: Fruit\n\n### Executor\n\n{executor}\n\n\
+                 ### File ownership\n\n- {id}.txt\n\n### Checks\n\n- `grep -x pear {id}.txt`\n\n\
+                 ### Exit contract\n\n- completion: contract\n- durability: none\n- proof: unit\n\
+                 - doc-impact: none\n\n### Prompt\n\n```text\nRename the fruit.\n```\n\n"
+            )
+        });
+        let text = format!("# Wave 0\n\n{}", sections.collect::<String>());
+        self.world.write("docs/plans/waves/wave-0.md", &text);
+    }
+
+    /// `wave launch`, with no pauses to speak of.
+    pub(super) fn launch(&self, args: &str) -> Run {
+        let pauses = "--agent-launch-stagger-ms 0 --agent-rate-limit-base-delay-seconds 1";
+        let mut command = self.world.command(&format!("launch {pauses} {args}"));
+        Background::start(command.envs(self.vendors.env())).finish()
+    }
+
+    /// What the model was asked on behalf of this agent.
+    pub(super) fn requests(&self, agent: &str) -> Vec<Request> {
+        self.model.requests(&heading(agent))
+    }
+
+    /// What the event log says of each of this agent's runs.
+    pub(super) fn reports(&self, agent: &str) -> Vec<Report> {
+        let store = Store::open(&self.world.path(".wave/state")).unwrap();
+        let mut reports = Vec::new();
+        let scanned = store.scan(&Filter::default(), |entry| -> wave_store::Result<()> {
+            if let Event::AgentFinished { agent_id, result, .. } = entry.event()?
+                && agent_id == agent
+            {
+                reports.push(result.report);
+            }
+            Ok(())
+        });
+        scanned.map(|()| reports).unwrap()
+    }
+}
+
+/// The step that makes an agent's check pass.
+pub(super) fn rename_fruit(agent: &str) -> Step {
+    Step::edit(&format!("{agent}.txt"), "apple", "pear")
+}
+
+/// Opens each of the agent's prompts, and is in nobody else's.
+fn heading(agent: &str) -> String {
+    format!("# Wave 0, agent {agent}:")
+}
