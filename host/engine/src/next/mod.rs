@@ -22,8 +22,8 @@ use crate::{Event, Failure, Launch, Outcome, Record, Situation, Time, gates};
 pub enum Step {
     /// Append these events. A job that they start is then run to its end.
     Record(Vec<Event>),
-    /// Append these events, unless anything new has been logged meanwhile. They end the launch or
-    /// begin an attempt, and neither may overlook a late blocker or rerun request.
+    /// Append these events, unless anything new has been logged meanwhile. They begin or end an
+    /// attempt, which must not overlook a late record or rerun request.
     Conclude(Vec<Event>),
     /// Write these records. The plugins first rule on, and route, those that need it.
     Write(Vec<Record>),

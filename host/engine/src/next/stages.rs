@@ -25,7 +25,7 @@ impl Turn<'_> {
                 }
                 self.run_agents(attempt, Pass::Work, [agent].into_iter())?;
             }
-            if self.ran_last(agent) {
+            if !self.is_overtaken(agent) {
                 self.judge_stage(attempt, agent)?;
             }
         }
@@ -33,9 +33,11 @@ impl Turn<'_> {
     }
 
     /// A stage is judged before the next one starts. After that, the final gates speak for it.
-    fn ran_last(self, agent: &Agent) -> bool {
+    fn is_overtaken(self, agent: &Agent) -> bool {
         let state = self.situation.state;
-        state.runs_of(&agent.id).last().is_some_and(|run| run.started == state.last_agent_start)
+        let mut later = self.situation.agents().filter(|other| other.role > agent.role);
+        let last = state.runs_of(&agent.id).last();
+        last.is_some_and(|run| later.any(|other| state.has_started_since(&other.id, run.started)))
     }
 
     fn judge_stage(self, attempt: &Attempt, agent: &Agent) -> Result<(), Halt> {

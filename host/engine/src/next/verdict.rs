@@ -20,18 +20,18 @@ impl Turn<'_> {
         let attempts = state.launch_attempts().len() as u32;
         let end = AttemptEnd { failures: failures.clone(), gates: gates::snapshot(self.situation) };
         let mut events = vec![Event::AttemptEnded(end)];
-        let kind = match failures.as_slice() {
-            _ if state.rerun.is_some() => return Step::Record(events),
-            [] => OutcomeKind::Completed,
-            _ if is_stuck => OutcomeKind::Blocked,
-            _ if attempts <= self.launch.options.max_retries => return Step::Record(events),
+        let verdict = match failures.as_slice() {
+            _ if state.rerun.is_some() => None,
+            [] => Some(OutcomeKind::Completed),
+            _ if is_stuck => Some(OutcomeKind::Blocked),
+            _ if attempts <= self.launch.options.max_retries => None,
             all if all.iter().all(|failure| failure.recovery_reason.is_some()) => {
                 events.push(Event::RerunRequested(Box::new(self.recovery(all))));
-                OutcomeKind::Blocked
+                Some(OutcomeKind::Blocked)
             }
-            _ => OutcomeKind::Failed,
+            _ => Some(OutcomeKind::Failed),
         };
-        events.push(Event::LaunchEnded(Outcome { kind, attempts, failures }));
+        events.extend(verdict.map(|kind| Event::LaunchEnded(Outcome { kind, attempts, failures })));
         Step::Conclude(events)
     }
 

@@ -1,0 +1,56 @@
+//! The truth about the files, which agents' claims may not match.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use wave_engine::{CheckExit, Observation};
+use wave_plan::Check;
+
+#[derive(Default)]
+pub(crate) struct Workspace {
+    /// Without git, the host cannot tell whether anything has changed.
+    pub(crate) is_outside_git: bool,
+    /// Goes up with every edit.
+    pub(crate) revision: u32,
+    pub(crate) files: BTreeSet<String>,
+    /// The component matrix.
+    pub(crate) levels: BTreeMap<String, String>,
+    /// The agents whose part of the code fails its tests.
+    broken: BTreeSet<String>,
+}
+
+impl Workspace {
+    pub(crate) fn observe(&self) -> Observation {
+        Observation {
+            tree: (!self.is_outside_git).then(|| format!("tree-{}", self.revision)),
+            present: self.files.clone(),
+            levels: self.levels.clone(),
+        }
+    }
+
+    /// A command is `all`, which tests everyone's part, or an agent's id, which tests that
+    /// agent's. Both fail on the base tree. `true` passes anywhere.
+    pub(crate) fn run(&self, check: &Check, on_base: bool) -> CheckExit {
+        let passes = match check.command.as_str() {
+            "true" => true,
+            _ if on_base => false,
+            "all" => self.broken.is_empty(),
+            part => !self.broken.contains(part),
+        };
+        CheckExit::Code(i32::from(!passes))
+    }
+
+    pub(crate) fn spoil(&mut self, part: &str) {
+        self.revision += 1;
+        self.broken.insert(part.into());
+    }
+
+    pub(crate) fn mend(&mut self, part: &str) {
+        self.revision += 1;
+        self.broken.remove(part);
+    }
+
+    pub(crate) fn mend_everything(&mut self) {
+        self.revision += 1;
+        self.broken.clear();
+    }
+}
