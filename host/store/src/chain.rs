@@ -2,6 +2,7 @@
 
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 use wave_engine::{Event, Moment, Time};
@@ -84,12 +85,8 @@ impl Entry {
 
     /// Decodes the payload.
     pub fn event(&self) -> Result<Event> {
-        let what = || format!("event {}", self.moment.seq);
-        if self.version > PAYLOAD {
-            return Err(Error::TooNew { what: what(), found: self.version, known: PAYLOAD });
-        }
         let json = format!(r#"{{"type":{:?},"data":{}}}"#, self.name, self.data);
-        serde_json::from_str(&json).map_err(|cause| Error::Unreadable { what: what(), cause })
+        decode(self.version, json.as_bytes(), || format!("event {}", self.moment.seq))
     }
 
     /// Each field is preceded by its length, so that no two events share an encoding.
@@ -134,6 +131,18 @@ impl Entry {
             .execute(values)?;
         Ok(Link { seq: moment.seq, hash: *hash })
     }
+}
+
+/// Decodes a payload, unless a later `wave` wrote it.
+pub(crate) fn decode<T: DeserializeOwned>(
+    version: u32,
+    json: &[u8],
+    what: impl Fn() -> String,
+) -> Result<T> {
+    if version > PAYLOAD {
+        return Err(Error::TooNew { what: what(), found: version, known: PAYLOAD });
+    }
+    serde_json::from_slice(json).map_err(|cause| Error::Unreadable { what: what(), cause })
 }
 
 /// What the next event is chained to. The first is chained to zeroes.
@@ -191,13 +200,15 @@ impl Store {
     /// Checks the whole hash chain, and returns how many events it has.
     pub fn verify(&self) -> Result<u64> {
         let mut previous = Link::default();
-        self.scan(&Filter::default(), |entry| {
-            if entry.moment.seq != previous.seq + 1 || entry.hash != entry.hash_after(&previous) {
-                return Err(Error::Altered { seq: previous.seq + 1 });
-            }
-            previous = Link { seq: entry.moment.seq, hash: entry.hash };
-            Ok(())
-        })?;
+        let mut query =
+            self.connection.prepare(&format!("SELECT {COLUMNS} FROM events ORDER BY seq"))?;
+        let mut rows = query.query([])?;
+        while let Some(row) = rows.next()? {
+            let seq = previous.seq + 1;
+            let follows = |it: &Entry| it.moment.seq == seq && it.hash == it.hash_after(&previous);
+            let entry = Entry::from_row(row).ok().filter(follows).ok_or(Error::Altered { seq })?;
+            previous = Link { seq, hash: entry.hash };
+        }
         Ok(previous.seq)
     }
 }

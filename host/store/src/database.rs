@@ -1,11 +1,13 @@
 //! Opening the database, and keeping its write-ahead log short.
 
+use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::{fs, io};
 
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, TransactionBehavior};
+use tempfile::{NamedTempFile, TempPath};
 
 use crate::{Error, Result, derived};
 
@@ -26,6 +28,9 @@ const EVENTS: &str = "
     ) STRICT;
     CREATE TABLE derived (version INTEGER NOT NULL) STRICT;
     INSERT INTO derived VALUES (0);";
+
+const WAL_FILE: &str = "events.db-wal";
+const WAL_INDEX_FILE: &str = "events.db-shm";
 
 /// How long a writer waits for the others.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -51,7 +56,7 @@ impl Store {
             create(folder, &path)?;
         }
         let opened = Connection::open(&path).map_err(Error::from).and_then(|connection| {
-            let wal = Some(folder.join(format!("{}-wal", Self::FILE)));
+            let wal = Some(folder.join(WAL_FILE));
             Self { connection, wal }.prepared()
         });
         opened.map_err(|error| match error {
@@ -92,7 +97,8 @@ impl Store {
         let transaction =
             self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
         derived::rebuild(&transaction)?;
-        Ok(transaction.commit()?)
+        transaction.commit()?;
+        self.shorten_wal()
     }
 
     /// Runs several reads on one state of the log.
@@ -117,25 +123,41 @@ impl Store {
     }
 }
 
-/// Builds the database under another name first. Switching to WAL mode does not wait for other
-/// connections, so processes that raced to do it in place would fail.
+/// One process at a time, and under another name, so that nobody opens half a database.
 fn create(folder: &Path, path: &Path) -> Result<()> {
     let no_folder = |source| Error::Folder { path: folder.into(), source };
-    fs::create_dir_all(folder).map_err(no_folder)?;
-    fs::write(folder.join(".gitignore"), "*\n").map_err(no_folder)?;
-    let draft = tempfile::NamedTempFile::new_in(folder).map_err(no_folder)?.into_temp_path();
+    let held = lock(folder).map_err(no_folder)?;
+    if path.exists() {
+        return Ok(());
+    }
+    let draft = new_draft(folder).map_err(no_folder)?;
     let connection = Connection::open(&draft)?;
     connection.execute_batch("PRAGMA synchronous = OFF; BEGIN")?;
     initialise(&connection)?;
     connection.execute_batch("COMMIT; PRAGMA journal_mode = WAL")?;
     drop(connection);
-    fs::File::open(&draft).and_then(|file| file.sync_all()).map_err(no_folder)?;
-    match draft.persist_noclobber(path) {
-        Err(lost) if lost.error.kind() != io::ErrorKind::AlreadyExists => {
-            Err(no_folder(lost.error))
+    File::open(&draft).and_then(|file| file.sync_all()).map_err(no_folder)?;
+    draft.persist(path).map_err(|lost| no_folder(lost.error))?;
+    held.sync_all().map_err(no_folder)
+}
+
+fn lock(folder: &Path) -> io::Result<File> {
+    fs::create_dir_all(folder)?;
+    let held = File::open(folder)?;
+    held.lock()?;
+    Ok(held)
+}
+
+fn new_draft(folder: &Path) -> io::Result<TempPath> {
+    fs::write(folder.join(".gitignore"), "*\n")?;
+    // These outlive a deleted database, and SQLite would play them into the new one.
+    for name in [WAL_FILE, WAL_INDEX_FILE] {
+        let leftover = folder.join(name);
+        if leftover.exists() {
+            fs::remove_file(leftover)?;
         }
-        _ => fs::File::open(folder).and_then(|folder| folder.sync_all()).map_err(no_folder),
     }
+    Ok(NamedTempFile::new_in(folder)?.into_temp_path())
 }
 
 fn initialise(connection: &Connection) -> Result<()> {

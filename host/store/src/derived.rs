@@ -7,7 +7,7 @@ use crate::chain::{self, Filter};
 use crate::{Result, Scope, read};
 
 /// Raise this with any change to the tables or to what fills them; they are then made again.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 const TABLES: &str = "
     DROP TABLE IF EXISTS plans;
@@ -20,6 +20,7 @@ const TABLES: &str = "
     CREATE TABLE records (
         lane, wave, id, seq, created_at, open, blocking, task, human, PRIMARY KEY (lane, wave, id)
     ) WITHOUT ROWID;
+    CREATE INDEX open_records ON records (lane, wave) WHERE open;
     CREATE INDEX blocking_records ON records (lane, wave) WHERE blocking;
     CREATE INDEX human_records ON records (lane, wave) WHERE human;
     CREATE INDEX other_tasks ON records (lane, wave, created_at) WHERE task AND NOT blocking;";

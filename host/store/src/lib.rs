@@ -7,6 +7,8 @@
 
 mod append;
 mod chain;
+#[cfg(test)]
+mod cost;
 mod database;
 mod derived;
 mod error;

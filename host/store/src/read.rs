@@ -3,8 +3,8 @@
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use wave_engine::{Event, Record, RunPlan, Tally, Time, WaveState};
 
-use crate::chain::{COLUMNS, Entry};
-use crate::{Error, Result, Scope, Store};
+use crate::chain::{COLUMNS, Entry, decode};
+use crate::{Result, Scope, Store};
 
 /// Which of a wave's records to read.
 #[derive(Clone, Copy, Debug)]
@@ -24,12 +24,11 @@ pub enum Selection {
 impl Store {
     /// The plan that the wave's latest launch ran to.
     pub fn plan(&self, scope: &Scope) -> Result<Option<RunPlan>> {
-        Ok(self.indexed_events("plans", scope)?.pop().map(|it| it.event()).transpose()?.and_then(
-            |event| match event {
-                Event::PlanRecorded(plan) => Some(*plan),
-                _ => None,
-            },
-        ))
+        let Some(entry) = self.indexed_events("plans", scope)?.pop() else { return Ok(None) };
+        Ok(match entry.event()? {
+            Event::PlanRecorded(plan) => Some(*plan),
+            _ => None,
+        })
     }
 
     /// The wave's progress.
@@ -72,13 +71,15 @@ impl Store {
     pub fn records(&self, scope: &Scope, selection: Selection) -> Result<Vec<Record>> {
         let (index, condition) = match selection {
             Selection::All => ("", "true".into()),
-            Selection::Open => ("", "open".into()),
+            Selection::Open => ("INDEXED BY open_records", "open".into()),
             Selection::Blocking => ("INDEXED BY blocking_records", "blocking".into()),
             Selection::Human => ("INDEXED BY human_records", "human".into()),
-            Selection::OtherTasks(limit) => (
-                "INDEXED BY other_tasks",
-                format!("task AND NOT blocking ORDER BY created_at DESC LIMIT {limit}"),
-            ),
+            Selection::OtherTasks(limit) => {
+                let limit = i64::try_from(limit).unwrap_or(i64::MAX);
+                let newest =
+                    format!("task AND NOT blocking ORDER BY created_at DESC LIMIT {limit}");
+                ("INDEXED BY other_tasks", newest)
+            }
         };
         let mut query = self.connection.prepare_cached(&select_records(index, &condition))?;
         query.query_and_then(params![scope.lane, scope.wave], decode_record)?.collect()
@@ -98,19 +99,18 @@ pub(crate) fn record(connection: &Connection, scope: &Scope, id: &str) -> Result
     query.query_and_then(params![scope.lane, scope.wave, id], decode_record)?.next().transpose()
 }
 
+/// `CROSS` makes SQLite start from `records`, whose indexes keep the cost flat.
 fn select_records(index: &str, condition: &str) -> String {
     format!(
-        "SELECT id, created_at, (SELECT data FROM events WHERE events.seq = records.seq)
-         FROM records {index} WHERE lane = ? AND wave = ? AND {condition}"
+        "SELECT id, created_at, version, data
+         FROM records {index} CROSS JOIN events USING (seq)
+         WHERE records.lane = ? AND records.wave = ? AND {condition}"
     )
 }
 
 fn decode_record(row: &Row<'_>) -> Result<Record> {
-    let json = row.get_ref(2)?.as_bytes().map_err(rusqlite::Error::from)?;
-    match serde_json::from_slice(json) {
-        Ok(record) => Ok(Record { created_at: Time::from_millis(row.get(1)?), ..record }),
-        Err(cause) => {
-            Err(Error::Unreadable { what: format!("record {}", row.get::<_, String>(0)?), cause })
-        }
-    }
+    let id: String = row.get(0)?;
+    let json = row.get_ref(3)?.as_bytes().map_err(rusqlite::Error::from)?;
+    let record = decode(row.get(2)?, json, || format!("record {id}"))?;
+    Ok(Record { created_at: Time::from_millis(row.get(1)?), ..record })
 }
