@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use wave_runtime::api::Client;
+use wave_runtime::api::{Client, Operation};
 use wave_runtime::{Address, Repo};
+
+use crate::terminal::print_json;
 
 /// How a command ended. `docs/commands.md` lists the codes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -89,5 +91,26 @@ impl WaveArgs {
             dry_run: self.dry_run,
             ..self.lane.address()
         }
+    }
+}
+
+/// The flags of a command that always prints JSON.
+#[derive(Clone, Debug, clap::Args)]
+pub(crate) struct JsonWaveArgs {
+    /// Print JSON, as this command always does
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    wave: WaveArgs,
+}
+
+impl JsonWaveArgs {
+    pub(crate) fn address(&self) -> Address {
+        self.wave.address()
+    }
+
+    /// Performs an operation on the wave, and prints its reply.
+    pub(crate) fn print(&self, context: &Context, operation: impl Operation) -> Result<Exit> {
+        print_json(&context.client()?.call(&self.address(), operation)?)
     }
 }

@@ -24,7 +24,8 @@ struct Cli {
 
 fn main() -> ExitCode {
     let mut args: Vec<_> = std::env::args_os().collect();
-    if args.get(1).is_some_and(|command| command == "launch") {
+    let name = args.get(1).cloned().unwrap_or_default();
+    if ["launch", "submit", "autonomous"].iter().any(|it| name == *it) {
         // Package managers put a bare `--` before the arguments that they pass on to a script.
         args.retain(|arg| arg != "--");
     }
@@ -37,7 +38,11 @@ fn main() -> ExitCode {
                 terminal::show_warnings();
                 command.run(&Context::new(repo_root))
             }
-            Err(usage) => Ok(terminal::show_usage(&usage)),
+            Err(usage) => Ok(match terminal::show_usage(&usage) {
+                // The wrapper scripts promise this code, and only hand their arguments on.
+                Exit::Failure if name == "signals" => Exit::Code(2),
+                exit => exit,
+            }),
         },
     };
     result.unwrap_or_else(|error| terminal::show_error(&error)).into()

@@ -3,8 +3,11 @@
 mod control;
 mod coord;
 mod demo;
+mod dep;
+mod feedback;
 mod init;
 mod launch;
+mod log;
 mod plugin;
 mod replay;
 mod runs;
@@ -32,6 +35,20 @@ pub(crate) enum Command {
     /// Post and read coordination records
     #[command(subcommand)]
     Coord(coord::Command),
+    /// Ask a person, and answer what agents ask
+    #[command(subcommand)]
+    Feedback(feedback::Command),
+    /// Ask another lane for work, and wait for it
+    #[command(subcommand)]
+    Dep(dep::Command),
+    /// Show the event log, or verify it
+    Log(log::Args),
+    /// The older spelling of `wave control rerun`
+    #[command(subcommand, hide = true)]
+    Retry(control::rerun::Command),
+    /// The older spelling of `wave control proof`
+    #[command(subcommand, hide = true)]
+    Proof(control::proof::Command),
     /// Print a marker, or find the markers in a log
     Signal(signal::Args),
     #[command(flatten)]
@@ -52,6 +69,11 @@ impl Command {
             Self::Why(args) => why::run(context, args),
             Self::Control(command) => command.run(context),
             Self::Coord(command) => command.run(context),
+            Self::Feedback(command) => command.run(context),
+            Self::Dep(command) => command.run(context),
+            Self::Log(args) => log::run(context, args),
+            Self::Retry(command) => command.run(context),
+            Self::Proof(command) => command.run(context),
             Self::Signal(args) => signal::run(context, args),
             Self::Runs(command) => command.run(context),
             Self::Plugin(command) => command.run(context),

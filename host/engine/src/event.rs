@@ -5,12 +5,15 @@ use serde_json::Value;
 use wave_plan::Role;
 
 use crate::{
-    AgentResult, AgentStart, AttemptEnd, CheckResult, CheckStart, Failure, LaunchOptions,
-    Observation, Outcome, Record, RerunRequest, RunPlan, Selected, Skip,
+    AgentResult, AgentStart, AttemptEnd, CheckResult, CheckStart, Contradiction, Dependency,
+    Failure, LaunchOptions, Observation, Outcome, Overdue, ProofBundle, Record, RerunRequest,
+    RunPlan, Selected, Skip,
 };
 
 /// One fact. Its `type` and `data` are stored for good, so fields may be added but not changed.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[derive(
+    Clone, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr, strum::VariantNames,
+)]
 #[serde(tag = "type", content = "data", rename_all = "kebab-case", rename_all_fields = "camelCase")]
 #[strum(serialize_all = "kebab-case")]
 #[allow(missing_docs, reason = "each variant's own comment covers its fields")]
@@ -47,6 +50,14 @@ pub enum Event {
     RerunRequested(Box<RerunRequest>),
     /// The active rerun request was withdrawn.
     RerunCleared { request_id: String },
+    /// A proof bundle was registered, superseded or revoked. This is its whole new version.
+    ProofChanged(Box<ProofBundle>),
+    /// A contradiction was reported or moved on. This is its whole new version.
+    ContradictionChanged(Box<Contradiction>),
+    /// The launcher found that these are now the wave's tickets with other lanes.
+    DependenciesSeen(Vec<Dependency>),
+    /// These are now the records that have waited too long.
+    RecordsOverdue(Overdue),
     /// A coordination record was posted or changed. This is its whole new version.
     RecordWritten(Box<Record>),
     /// A plugin was asked for a decision.
@@ -87,6 +98,7 @@ impl Event {
             self,
             Self::PlanRecorded(_)
                 | Self::RecordWritten(_)
+                | Self::DependenciesSeen(_)
                 | Self::PluginAnswered(_)
                 | Self::ClaimRecorded { .. }
                 | Self::RequestRefused { .. }

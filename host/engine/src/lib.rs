@@ -6,6 +6,7 @@
 //! to more events. The [`gates`] decide whether the wave may close. They judge what the host saw,
 //! and the [`markers`] in which agents stated their results.
 
+mod adjudication;
 mod coordination;
 mod event;
 pub mod gates;
@@ -18,6 +19,7 @@ pub mod summaries;
 mod text;
 mod time;
 
+pub use adjudication::*;
 pub use coordination::*;
 pub use event::*;
 pub use gates::{Failure, Gate, GateResult, RecoveryReason};

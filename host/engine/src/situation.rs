@@ -59,9 +59,10 @@ impl<'a> Situation<'a> {
         })
     }
 
-    /// The result that stands for the agent.
+    /// The result that stands for the agent, with the operator's proof bundle applied.
     pub fn result(self, agent: &Agent) -> Option<&'a AgentResult> {
-        self.finished_run(agent, Pass::last(agent))?.result()
+        let own = self.finished_run(agent, Pass::last(agent))?.result()?;
+        Some(self.state.vouched.get(&agent.id).unwrap_or(own))
     }
 
     /// What the agent stated in that result.

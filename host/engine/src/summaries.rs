@@ -115,6 +115,10 @@ impl IntegrationSummary {
             situation.coordination.records().filter(|it| it.agent_id != LAUNCHER);
         written_by_others.for_each(|record| summary.note_record(situation, record));
         summary.note_results(situation);
+        let contradictions = situation.state.contradictions.values().filter(|it| it.is_open());
+        summary
+            .conflicting_claims
+            .extend(contradictions.map(|it| format!("{}: {}", it.contradiction_id, it.describe())));
         summary.doc_gaps.extend(docs_queue(situation).into_iter().map(|item| item.summary));
         for ticket in situation.coordination.open_dependencies() {
             let list = match ticket.direction {

@@ -10,6 +10,8 @@ pub mod api;
 mod desk;
 mod exports;
 mod files;
+pub mod history;
+mod import;
 mod init;
 mod launch;
 mod layout;

@@ -2,11 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Context, Result};
-use wave_engine::RunPlan;
-use wave_plan::{Config, Diagnostics, Lane, Options, Plan};
+use anyhow::{Context, Result, ensure};
+use wave_engine::{RunPlan, WaveState};
+use wave_plan::{Config, Diagnostics, Lane, Options, Plan, Wave};
 use wave_store::{Scope, Store};
+use wave_supervisor::LaneLock;
 
+use crate::desk::Mode;
+use crate::import::Legacy;
 use crate::plugins::Catalog;
 use crate::{Address, Repo};
 
@@ -27,9 +30,61 @@ pub(crate) struct Planned {
 
 impl<'a> Planner<'a> {
     pub(crate) fn new(repo: &'a Repo, address: &'a Address) -> Result<Self> {
+        Ok(Self::with_log(repo, address, Mode::Read)?.0)
+    }
+
+    /// Also opens the log, having imported whatever Wave JS left of a lane that it does not know.
+    pub(crate) fn with_log(
+        repo: &'a Repo,
+        address: &'a Address,
+        mode: Mode,
+    ) -> Result<(Self, Store)> {
         let config = Config::load(repo.root())?;
         let lane = config.lane(&address.choice())?;
-        Ok(Self { repo, address, config, lane })
+        let (planner, mut store) =
+            (Self { repo, address, config, lane }, repo.store_for_reading()?);
+        if !store.knows_lane(&planner.live_key())? {
+            planner
+                .import(&mut store, mode)
+                .context("cannot take over Wave JS's state; nothing was changed")?;
+        }
+        Ok((planner, store))
+    }
+
+    fn import(&self, store: &mut Store, mode: Mode) -> Result<()> {
+        let live = Address { dry_run: false, ..self.address.clone() };
+        let lane = self.config.lane(&live.choice())?;
+        let holder = LaneLock::holder(&self.repo.path(&lane.paths.state_dir));
+        // Only our own launchers write their start time.
+        if let Some(holder) = holder.filter(|it| it.process_start_time.is_none() && it.is_alive()) {
+            ensure!(mode == Mode::Read, "it is still running this lane ({holder})");
+            return Ok(());
+        }
+        let legacy = Legacy::read(self.repo, &lane)?;
+        if legacy.has_news(store)? {
+            *store = self.repo.store()?;
+            legacy.adopt(self.repo, store, &self.live_key(), |store, wave| {
+                self.plan_or_blank(store, wave)
+            })?;
+        }
+        Ok(())
+    }
+
+    /// A wave whose file is gone or broken has no agents, so its requests wait to be routed.
+    fn plan_or_blank(&self, store: &Store, number: u32) -> Result<RunPlan> {
+        self.plan_wave(store, number).or_else(|_| {
+            let wave = Wave { number, ..Wave::default() };
+            Ok(RunPlan { lane: self.lane.clone(), plugins: self.catalog()?.pin(&wave)?, wave })
+        })
+    }
+
+    fn catalog(&self) -> Result<Catalog> {
+        Catalog::load(self.repo, &self.config, &self.address.choice())
+    }
+
+    /// A dry run asks about the live lane, as it previews its launch.
+    fn live_key(&self) -> String {
+        Address { dry_run: false, ..self.address.clone() }.key(&self.lane)
     }
 
     pub(crate) fn scope(&self, wave: u32) -> Scope {
@@ -46,15 +101,17 @@ impl<'a> Planner<'a> {
         Ok(store.waves(&self.address.key(&self.lane))?)
     }
 
-    /// The waves that are complete. A dry run asks about the live lane, as it previews its launch.
+    /// The waves that are complete, and that nobody has asked to have run again.
     pub(crate) fn completed(&self, store: &Store) -> Result<BTreeSet<u32>> {
-        let lane = Address { dry_run: false, ..self.address.clone() }.key(&self.lane);
-        let mut completed = BTreeSet::new();
+        self.waves_where(store, |state| state.is_completed() && state.rerun.is_none())
+    }
+
+    fn waves_where(&self, store: &Store, holds: fn(&WaveState) -> bool) -> Result<BTreeSet<u32>> {
+        let (lane, mut waves) = (self.live_key(), BTreeSet::new());
         for wave in store.waves(&lane)? {
-            let state = store.state(&Scope { lane: lane.clone(), wave })?;
-            completed.extend(state.is_completed().then_some(wave));
+            waves.extend(holds(&store.state(&Scope { lane: lane.clone(), wave })?).then_some(wave));
         }
-        Ok(completed)
+        Ok(waves)
     }
 
     /// The wave that the lane has got to: the one launched last if it did not close, else the
@@ -63,7 +120,8 @@ impl<'a> Planner<'a> {
         let mut newest = None;
         for wave in self.launched(store)? {
             let state = store.state(&self.scope(wave))?;
-            newest = newest.max(Some((state.disturbed, wave, state.is_completed())));
+            let launched = state.launch.as_ref().map(|launch| launch.started_at);
+            newest = newest.max(launched.map(|at| (at, wave, state.is_completed())));
         }
         if let Some((_, wave, false)) = newest {
             return Ok(wave);
@@ -80,10 +138,10 @@ impl<'a> Planner<'a> {
 
     /// Reads the wave files. `options` says what is selected and what the command line chose.
     pub(crate) fn plan(&self, store: &Store, options: Options) -> Result<Planned> {
-        let catalog = Catalog::load(self.repo)?;
+        let catalog = self.catalog()?;
         let options = Options {
             executors: catalog.executor_schemas(),
-            completed: self.completed(store)?,
+            completed: self.waves_where(store, |state| state.has_ever_closed)?,
             ..options
         };
         let (plan, warnings) = wave_plan::load(&self.config, &self.address.choice(), &options)?;

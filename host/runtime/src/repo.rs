@@ -62,6 +62,12 @@ impl Repo {
         Ok(Self { root, sandbox: Sandbox::for_user() })
     }
 
+    /// Keeps compiled plugins in this folder, in place of the user's cache.
+    #[must_use]
+    pub fn with_plugin_cache(self, folder: &Path) -> Self {
+        Self { sandbox: Sandbox::with_cache(folder), ..self }
+    }
+
     /// The root, as an absolute path.
     pub fn root(&self) -> &Path {
         &self.root

@@ -4,7 +4,7 @@ use rusqlite::{Connection, TransactionBehavior, params};
 use wave_engine::{Event, Time};
 
 use crate::chain::{Entry, Link};
-use crate::{Result, Scope, Store, derived};
+use crate::{Result, Scope, Store, derived, read};
 
 /// What must still be true for an append to go ahead.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,16 +37,41 @@ impl Store {
         events: &[Event],
         guard: Guard,
     ) -> Result<Appended> {
+        self.append_unless(actor, at, [(scope, events)], |log| {
+            is_overtaken(log, scope, events, guard)
+        })
+    }
+
+    /// Appends events to several waves at once, unless the log has anything of `lane` by then.
+    pub fn append_to_new_lane(
+        &mut self,
+        lane: &str,
+        actor: &str,
+        at: Time,
+        batches: &[(Scope, Vec<Event>)],
+    ) -> Result<Appended> {
+        let batches = batches.iter().map(|(scope, events)| (scope, events.as_slice()));
+        self.append_unless(actor, at, batches, |log| read::knows_lane(log, lane))
+    }
+
+    fn append_unless<'a>(
+        &mut self,
+        actor: &str,
+        at: Time,
+        batches: impl IntoIterator<Item = (&'a Scope, &'a [Event])>,
+        is_overtaken: impl FnOnce(&Connection) -> Result<bool>,
+    ) -> Result<Appended> {
         let transaction =
             self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        if is_overtaken(&transaction, scope, events, guard)? {
+        if is_overtaken(&transaction)? {
             return Ok(Appended::Overtaken);
         }
         let mut last = Link::last(&transaction)?;
-        for event in events {
-            let entry = Entry::following(&last, scope, actor, at, event);
-            last = entry.insert(&transaction)?;
-            derived::apply(&transaction, scope, last.seq, event)?;
+        for (scope, events) in batches {
+            for event in events {
+                last = Entry::following(&last, scope, actor, at, event).insert(&transaction)?;
+                derived::apply(&transaction, scope, last.seq, event)?;
+            }
         }
         transaction.commit()?;
         self.shorten_wal()?;

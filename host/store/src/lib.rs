@@ -31,6 +31,13 @@ pub struct Scope {
     pub wave: u32,
 }
 
+impl Scope {
+    /// Where the tickets between lanes are kept, since they belong to no one wave.
+    pub fn tickets(dry_run: bool) -> Self {
+        Self { lane: if dry_run { "tickets:dry-run" } else { "tickets" }.into(), wave: 0 }
+    }
+}
+
 impl fmt::Display for Scope {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} wave {}", self.lane, self.wave)

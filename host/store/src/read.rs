@@ -62,6 +62,24 @@ impl Store {
         Ok(query.query_map([lane], |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
 
+    /// Whether anything has been logged for the lane.
+    pub fn knows_lane(&self, lane: &str) -> Result<bool> {
+        knows_lane(&self.connection, lane)
+    }
+
+    /// The questions to a person, from every wave of a lane.
+    pub fn questions(&self, lane: &str) -> Result<Vec<Record>> {
+        let sql =
+            "SELECT DISTINCT wave FROM records INDEXED BY human_records WHERE lane = ? AND human";
+        let waves: Vec<u32> = self
+            .connection
+            .prepare_cached(sql)?
+            .query_map([lane], |row| row.get(0))?
+            .collect::<Result<_, _>>()?;
+        let of_wave = |wave| self.records(&Scope { lane: lane.into(), wave }, Selection::Human);
+        Ok(waves.into_iter().map(of_wave).collect::<Result<Vec<_>>>()?.concat())
+    }
+
     /// The latest version of one record.
     pub fn record(&self, scope: &Scope, id: &str) -> Result<Option<Record>> {
         record(&self.connection, scope, id)
@@ -92,6 +110,12 @@ impl Store {
         let count = self.connection.prepare_cached(sql)?.query_row(key, |row| row.get(0));
         Ok(count.optional()?.unwrap_or(0))
     }
+}
+
+pub(crate) fn knows_lane(connection: &Connection, lane: &str) -> Result<bool> {
+    let sql =
+        "SELECT 1 FROM progress WHERE lane = ?1 UNION ALL SELECT 1 FROM records WHERE lane = ?1";
+    Ok(connection.prepare_cached(sql)?.exists([lane])?)
 }
 
 pub(crate) fn record(connection: &Connection, scope: &Scope, id: &str) -> Result<Option<Record>> {

@@ -1,7 +1,7 @@
 use anyhow::Result;
 use wave_engine::clip;
 use wave_engine::status::{LogicalAgent, WaveStatus};
-use wave_runtime::api::Status;
+use wave_runtime::api::{Status, StatusReport};
 
 use crate::context::WaveArgs;
 use crate::terminal::{print_json, print_line};
@@ -33,7 +33,7 @@ pub(super) fn run(context: &Context, args: Args) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
-fn lines(status: &WaveStatus) -> Vec<String> {
+fn lines(StatusReport { status, signals }: &StatusReport) -> Vec<String> {
     let WaveStatus { lane, wave, phase, execution_state, closure_state, controller_state, .. } =
         status;
     let mut lines = vec![
@@ -41,6 +41,7 @@ fn lines(status: &WaveStatus) -> Vec<String> {
         format!(
             "execution={execution_state} closure={closure_state} controller={controller_state}"
         ),
+        signals.of(status.agent_id.as_deref()).line(),
         match &status.blocking_edge {
             Some(edge) => {
                 format!("blocking={} {}: {}", edge.kind, edge.id, clip(&edge.detail, 240))
@@ -48,6 +49,11 @@ fn lines(status: &WaveStatus) -> Vec<String> {
             None => "blocking=none".into(),
         },
     ];
+    lines.extend(
+        status.supervisor.iter().map(|run| {
+            format!("supervisor={} run={}", run["status"], run["runId"]).replace('"', "")
+        }),
+    );
     let gaps = status.forwarded_closure_gaps.iter();
     lines.extend(gaps.map(|gap| format!("closure-gap={}", gap.detail)));
     let timer = status.next_timer.iter();

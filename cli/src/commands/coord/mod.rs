@@ -1,11 +1,12 @@
-mod post;
+pub(super) mod post;
 mod show;
 
 use anyhow::Result;
-use wave_runtime::api::{ReadInbox, Render};
+use wave_runtime::api::{Explain, ReadInbox, Render};
 
-use crate::context::WaveArgs;
-use crate::terminal::{print_json, print_line};
+use super::control::act;
+use crate::context::{JsonWaveArgs, WaveArgs};
+use crate::terminal::print_line;
 use crate::{Context, Exit};
 
 #[derive(Debug, clap::Subcommand)]
@@ -17,13 +18,20 @@ pub(crate) enum Command {
     /// Write the message board, and print its path
     Render(WaveArgs),
     /// Write an agent's inbox and the shared summary, and print their paths
-    Inbox {
-        /// Whose inbox [default: the agent that asks]
-        #[arg(long, value_name = "ID")]
-        agent: Option<String>,
-        #[command(flatten)]
-        wave: WaveArgs,
-    },
+    Inbox(AgentArgs),
+    /// Print the open records that hold up the wave, or one agent
+    Explain(AgentArgs),
+    /// Act on a record, as `wave control task act` does
+    Act(Box<act::Args>),
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct AgentArgs {
+    /// The agent
+    #[arg(long, value_name = "ID")]
+    agent: Option<String>,
+    #[command(flatten)]
+    wave: JsonWaveArgs,
 }
 
 impl Command {
@@ -34,9 +42,9 @@ impl Command {
             Self::Render(wave) => {
                 print_line(context.client()?.call(&wave.address(), Render)?).map(|()| Exit::Success)
             }
-            Self::Inbox { agent, wave } => {
-                print_json(&context.client()?.call(&wave.address(), ReadInbox { agent })?)
-            }
+            Self::Inbox(AgentArgs { agent, wave }) => wave.print(context, ReadInbox { agent }),
+            Self::Explain(AgentArgs { agent, wave }) => wave.print(context, Explain { agent }),
+            Self::Act(args) => act::run(context, *args),
         }
     }
 }

@@ -3,8 +3,7 @@ use wave_engine::{Declared, Kind, Priority, Severity, Status};
 use wave_runtime::api::Post;
 
 use crate::commands::values::{switch, word};
-use crate::context::WaveArgs;
-use crate::terminal::print_json;
+use crate::context::JsonWaveArgs;
 use crate::{Context, Exit};
 
 #[derive(Debug, clap::Args)]
@@ -12,6 +11,15 @@ pub(crate) struct Args {
     /// What the record is
     #[arg(long, value_parser = word::<Kind>())]
     kind: Kind,
+    #[command(flatten)]
+    record: RecordArgs,
+    #[command(flatten)]
+    wave: JsonWaveArgs,
+}
+
+/// The flags that make up a record, apart from its kind.
+#[derive(Debug, clap::Args)]
+pub(crate) struct RecordArgs {
     /// One line
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     summary: String,
@@ -45,23 +53,26 @@ pub(crate) struct Args {
     /// How much it matters [default: as the severity policy decides]
     #[arg(long, value_parser = word::<Severity>())]
     severity: Option<Severity>,
-    #[command(flatten)]
-    wave: WaveArgs,
 }
 
 pub(super) fn run(context: &Context, args: Args) -> Result<Exit> {
-    let post = Post {
-        id: args.id,
-        agent: args.agent,
-        kind: args.kind,
-        summary: args.summary,
-        detail: args.detail.unwrap_or_default(),
-        targets: args.target,
-        priority: args.priority,
-        status: args.status,
-        depends_on: args.depends_on,
-        artifacts: args.artifact,
-        declared: Declared { blocking: args.blocking, severity: args.severity },
-    };
-    print_json(&context.client()?.call(&args.wave.address(), post)?)
+    args.wave.print(context, args.record.into_post(args.kind))
+}
+
+impl RecordArgs {
+    pub(crate) fn into_post(self, kind: Kind) -> Post {
+        Post {
+            id: self.id,
+            agent: self.agent,
+            kind,
+            summary: self.summary,
+            detail: self.detail.unwrap_or_default(),
+            targets: self.target,
+            priority: self.priority,
+            status: self.status,
+            depends_on: self.depends_on,
+            artifacts: self.artifact,
+            declared: Declared { blocking: self.blocking, severity: self.severity },
+        }
+    }
 }

@@ -31,7 +31,9 @@ pub fn capability_of(target: &str) -> Option<String> {
 impl Record {
     /// Whether the record's targets get assignments.
     pub fn is_routed(&self) -> bool {
-        let plain = self.depends_on.is_empty() && self.closure_condition.is_empty();
+        let plain = self.depends_on.is_empty()
+            && self.closure_condition.is_empty()
+            && self.owner_lane.is_empty();
         self.kind == Kind::Request && !self.is_seed() && !(self.source == LAUNCHER && plain)
     }
 

@@ -2,7 +2,7 @@
 
 use wave_plan::Agent;
 
-use super::{Assignment, Coordination, Dependency, Kind, Record, capability_of};
+use super::{Assignment, Coordination, Dependency, Direction, Kind, Record, capability_of};
 
 /// The open work that concerns one agent, each list in record order.
 #[derive(Debug, Default)]
@@ -19,7 +19,7 @@ pub struct Inbox<'a> {
     pub assignments: Vec<Assignment<'a>>,
     /// The tickets that concern the agent.
     pub dependencies: Vec<&'a Dependency>,
-    /// What people have replied to the agent's questions.
+    /// The agent's questions that have been answered.
     pub answered: Vec<&'a Record>,
 }
 
@@ -68,9 +68,14 @@ impl Coordination {
             inbox.assignments.extend(assigned.filter(|assignment| assignment.blocks()));
         }
         inbox.dependencies.extend(self.open_dependencies().filter(|ticket| {
-            ticket.assigned_agent_id.as_ref() == Some(&agent.id)
-                || is_addressed(agent, &ticket.targets)
-                || is_about(agent, &ticket.artifact_refs)
+            let is_party = match ticket.direction {
+                Direction::Inbound => {
+                    ticket.assigned_agent_id.as_ref() == Some(&agent.id)
+                        || is_addressed(agent, &ticket.targets)
+                }
+                Direction::Outbound => ticket.agent_id == agent.id,
+            };
+            is_party || is_about(agent, &ticket.artifact_refs)
         }));
         inbox
     }

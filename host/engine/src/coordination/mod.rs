@@ -1,5 +1,6 @@
 //! What agents, the operator and the launcher have told each other about one wave.
 
+mod actions;
 mod assignment;
 mod dependency;
 mod inbox;
@@ -11,6 +12,7 @@ mod timers;
 
 use std::collections::{BTreeMap, HashMap};
 
+pub use actions::*;
 pub use assignment::*;
 pub use dependency::*;
 pub use inbox::*;
@@ -20,7 +22,7 @@ pub use record::*;
 pub use tally::*;
 pub use timers::*;
 
-use crate::Time;
+use crate::{Event, Time};
 
 /// The latest version of some or all of a wave's records.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -32,6 +34,15 @@ pub struct Coordination {
 }
 
 impl Coordination {
+    /// Takes one of the wave's events into account.
+    pub fn apply(&mut self, event: &Event) {
+        match event {
+            Event::RecordWritten(record) => self.insert((**record).clone()),
+            Event::DependenciesSeen(tickets) => self.dependencies.clone_from(tickets),
+            _ => {}
+        }
+    }
+
     /// Adds a record. It replaces an earlier one with its id whole, except for `createdAt`.
     pub fn insert(&mut self, mut record: Record) {
         let id = record.id.clone();

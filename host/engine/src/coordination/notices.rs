@@ -137,14 +137,16 @@ pub fn mirror(plan: &RunPlan, assignment: Assignment<'_>, now: Time) -> Record {
     }
 }
 
-/// Keeps those of `wanted` that `known` lacks, or has with another status or other content.
+/// Keeps those of `wanted` that `known` lacks or has wrong. A mirror follows its assignment in
+/// everything. Any other notice is only ever closed, so that an agent's reply to it stands.
 pub(crate) fn unwritten(known: &Coordination, wanted: Vec<Record>) -> Vec<Record> {
-    let update = |record: Record| match known.get(&record.id) {
-        None => Some(record),
-        Some(stored) if (stored.status, content(stored)) == (record.status, content(&record)) => {
-            None
-        }
-        Some(stored) => Some(record.moved_to(record.status, stored.updated_at)),
+    let update = |record: Record| {
+        let Some(stored) = known.get(&record.id) else { return Some(record) };
+        let is_wrong = match record.kind {
+            Kind::Decision => (stored.status, content(stored)) != (record.status, content(&record)),
+            _ => stored.is_open() && !record.is_open(),
+        };
+        is_wrong.then(|| record.moved_to(record.status, stored.updated_at))
     };
     wanted.into_iter().filter_map(update).collect()
 }

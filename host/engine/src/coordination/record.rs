@@ -120,9 +120,12 @@ pub struct Record {
     /// Where each target of a request was sent.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub routes: Vec<Route>,
-    /// A person's reply to a question or an escalation.
+    /// The reply to a question, an escalation or a clarification.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub answer: Option<Answer>,
+    /// The launcher of the agent that asked such a question.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub orchestrator_id: Option<String>,
 }
 
 /// The severity fields as the author gave them.
@@ -154,7 +157,7 @@ pub struct Ruling {
     pub is_final: bool,
 }
 
-/// A person's reply.
+/// A reply.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Answer {
@@ -205,6 +208,7 @@ impl Record {
             ruling: None,
             routes: Vec::new(),
             answer: None,
+            orchestrator_id: None,
         }
     }
 

@@ -58,7 +58,33 @@ pub struct Timing<'a> {
     pub stale_clarifications: BTreeSet<&'a str>,
 }
 
+/// The records whose timers have run out.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Overdue {
+    /// Those that nobody has acknowledged.
+    pub unacknowledged: Vec<String>,
+    /// The clarifications that nobody has answered.
+    pub unanswered: Vec<String>,
+}
+
 impl Coordination {
+    pub(crate) fn overdue(&self, now: Time) -> Overdue {
+        let timing = self.timing(now);
+        let owned = |ids: BTreeSet<&str>| ids.into_iter().map(String::from).collect();
+        Overdue {
+            unacknowledged: owned(timing.overdue_acks),
+            unanswered: owned(timing.stale_clarifications),
+        }
+    }
+
+    /// When a record's timer next runs out, or a policy wants another look at one.
+    pub(crate) fn next_deadline(&self, now: Time) -> Option<Time> {
+        let deadlines = self
+            .records()
+            .flat_map(|it| [it.ack_deadline(), it.resolve_deadline(), it.review_at()]);
+        deadlines.flatten().filter(|deadline| *deadline > now).min()
+    }
+
     /// How promptly the records are being dealt with.
     pub fn timing(&self, now: Time) -> Timing<'_> {
         let mut timing = Timing::default();

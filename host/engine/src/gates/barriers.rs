@@ -1,9 +1,11 @@
 //! The open records that keep a wave from closing.
 
+use wave_plan::{Agent, Role};
+
 use super::Gate;
 use super::result::{Failure, finding};
 use crate::text::clip;
-use crate::{Assignment, Direction, Kind, Record, Situation};
+use crate::{Assignment, Contradiction, Direction, Kind, Record, Situation};
 
 pub(super) fn assignments(situation: Situation<'_>) -> Vec<Failure> {
     let mut blocking: Vec<_> = situation.coordination.blocking_assignments().collect();
@@ -54,6 +56,24 @@ pub(super) fn blockers(situation: Situation<'_>) -> Vec<Failure> {
     let hard = situation.coordination.blocking(Kind::Blocker).filter(|it| it.blocks_hard());
     hard.map(|it| about(it, Gate::BlockerBarrier, "blocker-open", "nobody has resolved blocker"))
         .collect()
+}
+
+/// The parties are run again to settle it, and with no parties, the integration steward.
+pub(super) fn contradictions(situation: Situation<'_>) -> Vec<Failure> {
+    let judge = |contradiction: &Contradiction| {
+        let id = &contradiction.contradiction_id;
+        let detail = format!(
+            "{id} is open: {}. Once it is settled: wave control contradiction resolve --id {id}",
+            contradiction.describe()
+        );
+        let settles_it = |agent: &&Agent| match contradiction.parties.as_slice() {
+            [] => agent.role == Role::Integration,
+            parties => parties.iter().any(|party| party.agent_id == agent.id),
+        };
+        Failure::new(Gate::Integration, finding("integration-contradiction-open", detail))
+            .blaming(situation.agents().filter(settles_it))
+    };
+    situation.state.contradictions.values().filter(|it| it.blocks()).map(judge).collect()
 }
 
 pub(super) fn questions(situation: Situation<'_>) -> Vec<Failure> {

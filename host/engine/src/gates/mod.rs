@@ -45,7 +45,10 @@ impl Gate {
             Self::BlockerBarrier => barriers::blockers(situation),
             Self::ContEval => reviews::stage(situation, Role::ContEval),
             Self::Security => reviews::stage(situation, Role::Security),
-            Self::Integration => reviews::stage(situation, Role::Integration),
+            Self::Integration => {
+                [reviews::stage(situation, Role::Integration), barriers::contradictions(situation)]
+                    .concat()
+            }
             Self::Documentation => reviews::stage(situation, Role::Documentation),
             Self::ComponentMatrix => components::matrix(situation),
             Self::ContQa => reviews::stage(situation, Role::ContQa),
@@ -124,6 +127,7 @@ pub(crate) fn standing(situation: Situation<'_>) -> Vec<Failure> {
     let has_own_faults = !failures.is_empty();
     let shared = before_closure(situation).into_iter();
     failures.extend(shared.filter(|failure| failure.gate.is_barrier() || !has_own_faults));
+    failures.extend(barriers::contradictions(situation));
     failures
 }
 

@@ -53,7 +53,6 @@ pub struct Tally {
     /// Keys that this kind does not take.
     pub unknown_keys_seen: Vec<String>,
     /// For components: the ids that any line named.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub seen_component_ids: Vec<String>,
     /// For components: the ids that a rejected line named.
     #[serde(skip_serializing_if = "Vec::is_empty")]

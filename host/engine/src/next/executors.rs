@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use wave_plan::{Agent, Executor};
 
 use super::Turn;
-use crate::{Failure, Selected, Situation};
+use crate::{Ending, Failure, Selected, Situation};
 
 /// The executor that the agent would start on now: its latest fallback in this launch, or else
 /// the first of its chain that is installed.
@@ -35,7 +35,9 @@ impl Turn<'_> {
             situation.agents().filter_map(|it| Some((&it.id, on_executor(it)?))).collect();
         for selected in selected.iter_mut().filter(|selected| is_at_fault(selected)) {
             let Some(agent) = situation.wave().agent(&selected.agent_id) else { continue };
-            if !placed.get(&agent.id).is_some_and(|current| self.has_tried(agent, current)) {
+            if !placed.get(&agent.id).is_some_and(|current| self.has_tried(agent, current))
+                || self.can_go_on(agent)
+            {
                 continue;
             }
             let has_room = |id: &&String| {
@@ -48,6 +50,19 @@ impl Turn<'_> {
                 selected.fallback = Some(next.clone());
             }
         }
+    }
+
+    /// A conversation that ran out of time or turns has been paid for, so it is resumed once
+    /// before another executor starts from nothing.
+    fn can_go_on(self, agent: &Agent) -> bool {
+        self.situation.state.runs_of(&agent.id).last().is_some_and(|run| {
+            let has_session = run.result().is_some_and(|result| result.report.session_id.is_some());
+            let ran_out = matches!(
+                run.ending(),
+                Some(Ending::TurnLimit { .. } | Ending::TimedOut | Ending::Idle)
+            );
+            has_session && ran_out && run.start.resume_session.is_none()
+        })
     }
 
     fn has_tried(self, agent: &Agent, executor: &str) -> bool {

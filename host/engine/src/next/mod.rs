@@ -7,6 +7,7 @@ mod pipeline;
 mod rate_limits;
 mod selection;
 mod stages;
+mod triage;
 mod verdict;
 
 pub use executors::current_executor;
@@ -45,10 +46,22 @@ pub fn next(situation: Situation<'_>, now: Time) -> Step {
     if let Some(outcome) = &launch.outcome {
         return Step::Stop(outcome.clone());
     }
+    let triaged = triage::triage(situation, now);
+    if !triaged.is_empty() {
+        return Step::Write(triaged);
+    }
+    let overdue = situation.coordination.overdue(now);
+    if overdue != situation.state.overdue {
+        return Step::Record(vec![Event::RecordsOverdue(overdue)]);
+    }
     match (Turn { situation, launch, now }).advance() {
         Step::Wait(until) => {
-            let reviews = situation.coordination.records().filter_map(Record::review_at);
-            Step::Wait(reviews.chain(until).min())
+            let deadlines = [
+                until,
+                situation.coordination.next_deadline(now),
+                triage::next_deadline(situation),
+            ];
+            Step::Wait(deadlines.into_iter().flatten().min())
         }
         step => step,
     }

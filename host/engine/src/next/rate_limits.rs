@@ -21,19 +21,28 @@ pub fn resumes_at(situation: Situation<'_>, agent: &Agent) -> Option<Time> {
         let delay = delay.min(policy.max_delay);
         // Agents that were refused together should not all come back together.
         let spread = (delay / 5).min(Duration::from_secs(4));
-        Some(ended.at + delay + spread * (ended.seq % 8) as u32 / 8)
+        let backed_off = ended.at + delay + spread * (ended.seq % 8) as u32 / 8;
+        Some(
+            last.resets_at()
+                .map_or(backed_off, |reset| reset.min(ended.at + policy.max_delay).max(backed_off)),
+        )
     })
 }
 
-/// Waiting for a reset that the provider has named uses up no try.
+/// Waiting for a usage limit to reset uses up no try. A reset within the longest ordinary pause is
+/// only a rate limit, and counts, or a provider that always names one would be asked for ever.
 fn parked_until(policy: RateLimitPolicy, run: &AgentRun) -> Option<Time> {
-    let Ending::RateLimited { resets_at } = run.ending()? else { return None };
     let ended = run.ended()?;
-    resets_at.filter(|reset| policy.park && *reset > ended.at)
+    run.resets_at().filter(|reset| policy.park && *reset > ended.at + policy.max_delay)
 }
 
 impl AgentRun {
     pub(super) fn was_refused(&self) -> bool {
         matches!(self.ending(), Some(Ending::RateLimited { .. }))
+    }
+
+    fn resets_at(&self) -> Option<Time> {
+        let Ending::RateLimited { resets_at } = self.ending()? else { return None };
+        *resets_at
     }
 }

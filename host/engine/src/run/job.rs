@@ -170,4 +170,6 @@ pub struct Observation {
     pub present: BTreeSet<String>,
     /// The matrix's current level of each promoted component that it has.
     pub levels: BTreeMap<String, String>,
+    /// The proof bundles with an artifact that has changed or vanished.
+    pub spoiled_bundles: BTreeSet<String>,
 }

@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use indexmap::IndexMap;
+
 use super::{
-    AgentRun, Attempt, CheckRun, Job, Launch, Moment, Observation, Outcome, Pass, RerunRequest,
+    AgentResult, AgentRun, Attempt, CheckRun, Contradiction, Job, Launch, Moment, Observation,
+    Outcome, Pass, ProofBundle, RerunRequest,
 };
-use crate::Event;
+use crate::{Event, Overdue};
 
 /// All that has been run for one wave, and what came of it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -22,12 +25,22 @@ pub struct WaveState {
     pub observation: Observation,
     /// When that was.
     pub observed: Moment,
-    /// When an agent last ended or a launcher last began, either of which outdates that look.
+    /// When that look was last outdated: by an agent's end, a new launcher or a proof bundle.
     pub disturbed: Moment,
     /// The git tree that the wave first started from.
     pub base_tree: Option<String>,
     /// The rerun request that the next attempt will honour.
     pub rerun: Option<RerunRequest>,
+    /// The proof bundles by id, oldest first.
+    pub bundles: IndexMap<String, ProofBundle>,
+    /// For each agent that a bundle speaks for, its latest result with the bundle applied.
+    pub(crate) vouched: BTreeMap<String, AgentResult>,
+    /// The contradictions by id, oldest first.
+    pub contradictions: IndexMap<String, Contradiction>,
+    /// The records that were last found to have waited too long.
+    pub overdue: Overdue,
+    /// Whether any launch has closed the wave, even if a later one has not.
+    pub has_ever_closed: bool,
     /// How many jobs have been started.
     pub jobs: u32,
     /// When the latest agent was started.
@@ -50,11 +63,15 @@ impl WaveState {
                 self.change_launch(|launch| launch.options = options);
                 self.disturbed = moment;
             }
-            Event::LaunchEnded(outcome) => self.change_launch(|it| it.outcome = Some(outcome)),
+            Event::LaunchEnded(outcome) => {
+                self.has_ever_closed |= outcome.is_completed();
+                self.change_launch(|it| it.outcome = Some(outcome));
+            }
             Event::WorkspaceObserved(observation) => {
                 self.base_tree = self.base_tree.take().or_else(|| observation.tree.clone());
                 self.observation = observation;
                 self.observed = moment;
+                self.apply_bundles();
             }
             Event::AttemptStarted { number, selected } => {
                 self.rerun = None;
@@ -87,6 +104,7 @@ impl WaveState {
                 if let Some(run) = runs.rfind(|run| run.start.job == job) {
                     run.end = Some((moment, *result));
                 }
+                self.apply_bundles();
             }
             Event::CheckStarted(start) => {
                 self.jobs += 1;
@@ -101,12 +119,35 @@ impl WaveState {
             Event::RerunCleared { request_id } => {
                 self.rerun.take_if(|request| request.request_id == request_id);
             }
+            Event::ProofChanged(bundle) => {
+                self.bundles.insert(bundle.id.clone(), *bundle);
+                self.disturbed = moment;
+                self.apply_bundles();
+            }
+            Event::ContradictionChanged(changed) => {
+                self.contradictions.insert(changed.contradiction_id.clone(), *changed);
+            }
+            Event::RecordsOverdue(overdue) => self.overdue = overdue,
             Event::PlanRecorded(_)
+            | Event::DependenciesSeen(_)
             | Event::RecordWritten(_)
             | Event::PluginAnswered(_)
             | Event::ClaimRecorded { .. }
             | Event::RequestRefused { .. } => {}
         }
+    }
+
+    /// Only an agent's newest authoritative bundle counts, and only while its artifacts are as they were.
+    fn apply_bundles(&mut self) {
+        let active = self.bundles.values().filter(|bundle| bundle.speaks_for_its_agent());
+        let newest: BTreeMap<_, _> = active.map(|bundle| (&bundle.agent_id, bundle)).collect();
+        let intact =
+            newest.into_values().filter(|it| !self.observation.spoiled_bundles.contains(&it.id));
+        let vouched = intact.filter_map(|bundle| {
+            let result = self.runs_of(&bundle.agent_id).last()?.result()?;
+            Some((bundle.agent_id.clone(), bundle.overlay(result, &self.observation)))
+        });
+        self.vouched = vouched.collect();
     }
 
     fn change_launch(&mut self, change: impl FnOnce(&mut Launch)) {

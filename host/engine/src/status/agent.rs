@@ -5,7 +5,7 @@ use strum::Display;
 use wave_plan::Agent;
 
 use super::{ClosureState, ExecutionState, View};
-use crate::{Pass, Record, Status, Time, Usage, current_executor, gates, resumes_at};
+use crate::{BundleState, Pass, Record, Status, Time, Usage, current_executor, gates, resumes_at};
 
 /// One agent's standing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -64,6 +64,11 @@ impl View<'_> {
             (None, Some(time)) => (AgentState::Working, Some(format!("rate-limited until {time}"))),
             (None, None) => self.resting_state(agent, &tasks),
         };
+        let bundles = situation
+            .state
+            .bundles
+            .values()
+            .filter(|it| it.agent_id == agent.id && it.state == BundleState::Active);
         let mut usage = Usage::default();
         runs.iter().filter_map(|run| run.result()).for_each(|result| usage += result.report.usage);
         LogicalAgent {
@@ -85,7 +90,7 @@ impl View<'_> {
             task_ids: tasks.iter().map(|task| task.id.clone()).collect(),
             selected_for_rerun: self.awaits_rerun(agent),
             selected_for_active_attempt: is_selected || running.is_some(),
-            active_proof_bundle_ids: Vec::new(),
+            active_proof_bundle_ids: bundles.map(|bundle| bundle.id.clone()).collect(),
             executor_id: current_executor(situation, agent).map(|executor| executor.id.clone()),
             runs: runs.len(),
             usage,

@@ -51,7 +51,21 @@ impl View<'_> {
             .or_else(|| self.dependency_edge())
             .or(rerun)
             .or_else(|| self.record_edge(Kind::Blocker, "blocker"))
+            .or_else(|| self.contradiction_edge())
             .or_else(|| self.record_edge(Kind::Request, "request"))
+    }
+
+    fn contradiction_edge(&self) -> Option<Edge> {
+        let mut blocking = self.situation.state.contradictions.values().filter(|it| it.blocks());
+        let first = blocking.find(|it| {
+            self.agent.is_none_or(|id| it.parties.iter().any(|party| party.agent_id == id))
+        })?;
+        Some(Edge::new(
+            "contradiction",
+            &first.contradiction_id,
+            Some(&first.reported_by),
+            &first.describe(),
+        ))
     }
 
     fn failure_edge(&self) -> Option<Edge> {

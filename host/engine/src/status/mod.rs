@@ -14,8 +14,8 @@ pub use task::{FeedbackRequest, Task, TaskState, Timer};
 use wave_plan::Agent;
 
 use crate::{
-    Assignment, Cursor, Dependency, Failure, Kind, Outcome, OutcomeKind, Pass, Record,
-    RerunRequest, Situation, Time, Usage,
+    Assignment, Contradiction, Cursor, Dependency, Failure, Kind, Outcome, OutcomeKind, Pass,
+    ProofBundle, Record, RerunRequest, Situation, Time, Usage,
 };
 
 /// Where a wave stands, in the shape of `wave control status --json`.
@@ -36,7 +36,8 @@ pub struct WaveStatus {
     pub tasks_omitted: usize,
     pub helper_assignments: Vec<Value>,
     pub dependencies: Vec<Dependency>,
-    pub proof_bundles: Vec<Value>,
+    pub proof_bundles: Vec<ProofBundle>,
+    pub contradictions: Vec<Contradiction>,
     pub feedback_requests: Vec<FeedbackRequest>,
     pub selection_source: String,
     pub rerun_request: Option<RerunRequest>,
@@ -138,7 +139,13 @@ pub fn status(situation: Situation<'_>, inquiry: Inquiry<'_>) -> WaveStatus {
         tasks_omitted: 0,
         helper_assignments: view.assignments.iter().map(|assignment| json!(assignment)).collect(),
         dependencies: view.dependencies.iter().copied().cloned().collect(),
-        proof_bundles: Vec::new(),
+        proof_bundles: state
+            .bundles
+            .values()
+            .filter(|it| inquiry.agent.is_none_or(|id| id == it.agent_id))
+            .cloned()
+            .collect(),
+        contradictions: state.contradictions.values().filter(|it| it.is_open()).cloned().collect(),
         feedback_requests: questions.map(|record| FeedbackRequest::of(record)).collect(),
         selection_source: match (state.open_attempt(), &state.rerun, &relaunch_plan) {
             (Some(_), ..) => "active-attempt",

@@ -143,7 +143,7 @@ impl FeedbackRequest {
             status: if record.is_open() { "pending" } else { "answered" }.into(),
             question: clip(&record.summary, 240),
             context: clip(&record.detail, 240),
-            orchestrator_id: String::new(),
+            orchestrator_id: record.orchestrator_id.clone().unwrap_or_default(),
             created_at: record.created_at,
             updated_at: record.updated_at,
             response_operator: answer.map(|it| it.operator.clone()).unwrap_or_default(),

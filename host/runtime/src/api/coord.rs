@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
-use wave_engine::{Declared, Event, Kind, Priority, Record, Status, tidy_list};
+use wave_engine::{Declared, Event, Kind, OPERATOR, Priority, Record, Status, tidy_list};
 use wave_store::{Filter, Selection};
 
 use super::Operation;
@@ -35,28 +35,37 @@ impl Operation for Post {
     type Reply = Record;
 
     fn perform(self, desk: &mut Desk) -> Result<Record> {
-        let record = self.into_record(desk)?;
+        self.write(desk, "agent")
+    }
+}
+
+/// Posts a record as the operator, whose word on its severity no policy can change.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct CreateTask(pub Post);
+
+impl Operation for CreateTask {
+    const NAME: &'static str = "control task create";
+    const MODE: Mode = Mode::Write;
+    type Reply = Record;
+
+    fn perform(self, desk: &mut Desk) -> Result<Record> {
+        self.0.write(desk, OPERATOR)
+    }
+}
+
+impl Post {
+    fn write(self, desk: &mut Desk, source: &str) -> Result<Record> {
+        let record = Record { source: source.into(), ..self.into_record(desk)? };
         if desk.caller == Caller::Operator {
             desk.seed()?;
         }
         let written = desk.write(|desk| Ok(vec![succeeding_earlier(desk, record.clone())?]))?;
         written.into_iter().next().context("nothing was written")
     }
-}
 
-impl Post {
     fn into_record(self, desk: &mut Desk) -> Result<Record> {
         ensure!(!self.summary.trim().is_empty(), "--summary must not be empty");
-        let id = match self.id.as_deref().map(str::trim) {
-            Some(id) => id.into(),
-            None => format!("coord-{}-{:08x}", self.kind, fastrand::u32(..)),
-        };
-        let is_word = (1..=200).contains(&id.len())
-            && !id.contains(|c: char| c.is_whitespace() || c.is_control());
-        ensure!(is_word, "--id must be one word of at most 200 bytes");
-        let is_reserved =
-            ["wave-", "assignment:", "repair-wave-"].iter().any(|it| id.starts_with(it));
-        ensure!(!is_reserved, "the id {id} has a prefix that only the launcher uses");
+        let id = super::chosen_id(self.id)?.unwrap_or_else(|| super::fresh_id(self.kind));
         let blank = Record::new(id, self.kind, &desk.plan.lane.name, desk.scope.wave, now());
         Ok(Record {
             agent_id: desk.author(Self::NAME, self.agent.as_deref())?,
@@ -71,7 +80,6 @@ impl Post {
                 Caller::Agent { attempt, .. } => Some(attempt),
                 _ => None,
             },
-            source: "agent".into(),
             declared: self.declared,
             ..blank
         })
@@ -84,6 +92,11 @@ fn succeeding_earlier(desk: &mut Desk, record: Record) -> Result<Record> {
     if desk.caller != Caller::Operator && earlier.agent_id != record.agent_id {
         let reason = format!("it was written by {}, not by {}", earlier.agent_id, record.agent_id);
         return Err(desk.refuse(&format!("replacing {}", record.id), reason));
+    }
+    if desk.caller != Caller::Operator && earlier.source == OPERATOR {
+        return Err(
+            desk.refuse(&format!("replacing {}", record.id), "the operator has acted on it".into())
+        );
     }
     let updated_at = record.updated_at.max(earlier.updated_at);
     Ok(Record { created_at: earlier.created_at, updated_at, routes: earlier.routes, ..record })

@@ -4,23 +4,42 @@
 //! through its mailbox to its watcher, which performs them in the agent's name.
 
 mod claim;
+mod contradictions;
 mod coord;
+mod explain;
+mod proof;
+mod questions;
+mod rerun;
 mod status;
+mod tasks;
+mod tickets;
 mod why;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 pub use claim::Claim;
-pub use coord::{InboxPaths, Post, ReadInbox, Render, Show, Shown};
+pub use contradictions::{Contradictions, MoveContradiction, OpenContradiction};
+pub use coord::{CreateTask, InboxPaths, Post, ReadInbox, Render, Show, Shown};
+pub use explain::Explain;
+pub(crate) use proof::spoiled_bundles;
+pub use proof::{GetAdjudications, GetProof, RegisterProof, RevokeProof};
+pub use questions::{Ask, Question, QuestionStatus, Questions};
+pub use rerun::{ClearRerun, GetRerun, RequestRerun, RerunStanding};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-pub use status::Status;
+pub use status::{Status, StatusReport};
+pub use tasks::{Act, Tasks};
+pub use tickets::{
+    OwnedTickets, PostTicket, RenderTickets, ResolveTicket, TicketPaths, WaveTickets,
+};
+use wave_engine::Kind;
 use wave_supervisor::mailbox;
 pub use why::{Cause, Explanation, Why};
 
 use crate::desk::{Caller, Desk, Mode};
+use crate::runs::ReadSignals;
 use crate::{Address, Repo};
 
 /// Something that can be asked of a wave.
@@ -29,6 +48,8 @@ pub trait Operation: Serialize + DeserializeOwned {
     const NAME: &'static str;
     /// What it does to the log.
     const MODE: Mode;
+    /// Whether it needs the wave's agents. If not, the wave need not even have a file.
+    const NEEDS_WAVE: bool = true;
     /// What it answers.
     type Reply: Serialize + DeserializeOwned;
 
@@ -58,7 +79,18 @@ impl Request {
         if !self.is_about(desk) {
             return Err(desk.refuse(&self.name, format!("an agent works only on {}", desk.scope)));
         }
-        offer!(Post, Show, Render, ReadInbox, Status, Why, Claim);
+        offer!(Status, Why, Explain, Show, Render, ReadInbox, Tasks, Questions, Contradictions);
+        offer!(OwnedTickets, WaveTickets, GetRerun, GetProof, GetAdjudications, ReadSignals);
+        offer!(
+            Post,
+            Claim,
+            Act,
+            Ask,
+            PostTicket,
+            ResolveTicket,
+            OpenContradiction,
+            MoveContradiction
+        );
         Err(desk.refuse(&self.name, "only the operator may do this".into()))
     }
 
@@ -120,7 +152,8 @@ impl Client {
     pub fn call<O: Operation>(&self, address: &Address, operation: O) -> Result<O::Reply> {
         match &self.route {
             Route::Direct(caller) => {
-                let mut desk = Desk::open(&self.repo, address, caller.clone(), O::MODE)?;
+                let open = if O::NEEDS_WAVE { Desk::open } else { Desk::open_lane };
+                let mut desk = open(&self.repo, address, caller.clone(), O::MODE)?;
                 if *caller == Caller::Check && O::MODE == Mode::Write {
                     return Err(desk.refuse(O::NAME, "a check may only read".into()));
                 }
@@ -159,4 +192,18 @@ fn send<T: DeserializeOwned>(mailbox: &Path, request: &Request) -> Result<T> {
     let reply: Result<T, String> =
         serde_json::from_slice(&reply).context("the watcher's reply is damaged")?;
     reply.map_err(|refusal| anyhow!(refusal))
+}
+
+fn fresh_id(kind: Kind) -> String {
+    format!("coord-{kind}-{:012x}", fastrand::u64(..1 << 48))
+}
+
+/// Checks an id that the caller chose.
+fn chosen_id(id: Option<String>) -> Result<Option<String>> {
+    let Some(id) = id.as_deref().map(str::trim) else { return Ok(None) };
+    let is_word = !id.contains(|c: char| c.is_whitespace() || c.is_control());
+    ensure!(is_word && (1..=200).contains(&id.len()), "--id must be one word of at most 200 bytes");
+    let is_reserved = ["wave-", "assignment:", "repair-wave-"].iter().any(|it| id.starts_with(it));
+    ensure!(!is_reserved, "the id {id} has a prefix that only the launcher uses");
+    Ok(Some(id.into()))
 }

@@ -9,6 +9,7 @@ use super::Operation;
 use super::why::launch_command;
 use crate::desk::{Desk, Mode, Snapshot};
 use crate::now;
+use crate::runs::{self, Signals};
 
 /// How many tasks that do not block are listed, unless all are asked for.
 const OTHER_TASKS: usize = 200;
@@ -22,12 +23,30 @@ pub struct Status {
     pub all: bool,
 }
 
+/// Where the wave stands, and its signals.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct StatusReport {
+    /// Where it stands.
+    #[serde(flatten)]
+    pub status: WaveStatus,
+    /// What watchers are told of that.
+    pub signals: Signals,
+}
+
 impl Operation for Status {
     const NAME: &'static str = "control status";
     const MODE: Mode = Mode::Read;
-    type Reply = WaveStatus;
+    type Reply = StatusReport;
 
-    fn perform(self, desk: &mut Desk) -> Result<WaveStatus> {
+    fn perform(self, desk: &mut Desk) -> Result<StatusReport> {
+        let (mut status, snapshot) = self.read(desk)?;
+        status.supervisor = runs::supervisor(desk)?;
+        Ok(StatusReport { status, signals: runs::signals(desk, &snapshot, self.agent.as_deref())? })
+    }
+}
+
+impl Status {
+    pub(super) fn read(&self, desk: &Desk) -> Result<(WaveStatus, Snapshot)> {
         let agent = self.agent.as_deref().map(|id| desk.agent(id)).transpose()?;
         let bounded = [Selection::Blocking, Selection::Human, Selection::OtherTasks(OTHER_TASKS)];
         let snapshot = desk.snapshot(if self.all { &[Selection::All] } else { &bounded })?;
@@ -46,7 +65,7 @@ impl Operation for Status {
         for agent in &mut status.logical_agents {
             add_output(desk, &snapshot, agent)?;
         }
-        Ok(status)
+        Ok((status, snapshot))
     }
 }
 

@@ -152,6 +152,7 @@ impl Cause {
                 "human-feedback-open" => {
                     format!("wave control task act answer {wave} --id {id} --response '...'")
                 }
+                code if code.starts_with("dependency-") => format!("wave dep resolve --id {id}"),
                 "helper-assignment-unresolved" => {
                     format!("wave control task act reassign {wave} --id {id} --to AGENT")
                 }

@@ -4,8 +4,8 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::{Value, json};
 use wave_engine::{
-    Decision, Event, Pin, Priority, Record, Route, Ruling, RunPlan, Severity, Status, Tally, Time,
-    capability_of,
+    Decision, Event, Kind, Pin, Priority, Record, Route, Ruling, RunPlan, Severity, Status, Tally,
+    Time, capability_of,
 };
 use wave_sandbox::{Answer, Fault, Settings, router, severity};
 
@@ -34,8 +34,26 @@ impl<'a> Judge<'a> {
         self.decisions
     }
 
+    /// Rules on and routes a batch of records, all against the same tallies, and closes the
+    /// assignments that the batch's own `resolved-by-policy` records name.
+    pub fn one_pass(
+        &mut self,
+        records: &mut [Record],
+        count: &dyn Fn(&Tally) -> Result<u32>,
+        now: Time,
+    ) -> Result<()> {
+        self.rule(records, now);
+        let policies: Vec<_> =
+            records.iter().filter(|it| it.kind == Kind::ResolvedByPolicy).cloned().collect();
+        for record in records {
+            self.route(record, count)?;
+            policies.iter().for_each(|policy| record.close_by_policy(policy));
+        }
+        Ok(())
+    }
+
     /// Gives a ruling to each record that has none.
-    pub fn rule(&mut self, records: &mut [Record], now: Time) {
+    fn rule(&mut self, records: &mut [Record], now: Time) {
         let mut unruled: Vec<_> = records.iter_mut().filter(|it| it.ruling.is_none()).collect();
         if unruled.is_empty() {
             return;
@@ -78,7 +96,7 @@ impl<'a> Judge<'a> {
     }
 
     /// Routes each target of a request that has no route yet. `count` reads the wave's tallies.
-    pub fn route(
+    pub(super) fn route(
         &mut self,
         request: &mut Record,
         count: &dyn Fn(&Tally) -> Result<u32>,

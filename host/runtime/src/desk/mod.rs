@@ -1,14 +1,16 @@
 //! One caller's access to one wave. Every operation, and the launcher too, works through this.
 
 mod judge;
+mod tickets;
 mod write;
 
 use anyhow::{Context, Result, anyhow};
 pub use judge::Judge;
 use serde::{Deserialize, Serialize};
 use wave_engine::{Coordination, Event, LAUNCHER, OPERATOR, RunPlan, Situation, WaveState};
-use wave_plan::Agent;
+use wave_plan::{Agent, Wave};
 use wave_store::{Guard, Scope, Selection, Store};
+pub(crate) use write::check_size;
 
 use crate::layout::Layout;
 use crate::planning::Planner;
@@ -76,8 +78,7 @@ impl Desk {
     /// A reader sees the plan that the wave last ran to. So does a writer while a launch is under
     /// way; otherwise it sees the files, which the operator may have changed for the next launch.
     pub(crate) fn open(repo: &Repo, address: &Address, caller: Caller, mode: Mode) -> Result<Self> {
-        let planner = Planner::new(repo, address)?;
-        let store = repo.store_for_reading()?;
+        let (planner, store) = Planner::with_log(repo, address, mode)?;
         let wave = address.wave.map_or_else(|| planner.current_wave(&store), Ok)?;
         let scope = planner.scope(wave);
         let plan = match store.plan(&scope)? {
@@ -85,8 +86,35 @@ impl Desk {
             Some(stored) if mode == Mode::Read || store.state(&scope)?.is_under_way() => stored,
             Some(stored) => planner.plan_wave(&store, wave).unwrap_or(stored),
         };
-        let store = if mode == Mode::Write && !store.is_saved() { repo.store()? } else { store };
+        let store = saved_if_written(repo, store, mode)?;
         Ok(Self { repo: repo.clone(), store, scope, plan, caller })
+    }
+
+    /// Access to what a lane's waves share. The plan has the lane's settings, and no agents.
+    pub(crate) fn open_lane(
+        repo: &Repo,
+        address: &Address,
+        caller: Caller,
+        mode: Mode,
+    ) -> Result<Self> {
+        let (planner, store) = Planner::with_log(repo, address, mode)?;
+        let number = address.wave.unwrap_or(0);
+        let plan = RunPlan {
+            lane: planner.lane.clone(),
+            wave: Wave { number, ..Wave::default() },
+            ..RunPlan::default()
+        };
+        Ok(Self {
+            repo: repo.clone(),
+            store: saved_if_written(repo, store, mode)?,
+            scope: planner.scope(number),
+            plan,
+            caller,
+        })
+    }
+
+    pub(crate) fn is_dry_run(&self) -> bool {
+        self.plan.lane.paths.state_dir.ends_with("/dry-run")
     }
 
     /// Access from inside a run, which reads none of the user's files.
@@ -114,6 +142,10 @@ impl Desk {
             for &selection in selections {
                 coordination.extend(store.records(&self.scope, selection)?);
             }
+            // The launcher learns of tickets through the log: see `note_dependencies`.
+            if self.caller != Caller::Launcher {
+                coordination.dependencies = self.dependencies()?;
+            }
             Ok(Snapshot { head: store.head()?, state: store.state(&self.scope)?, coordination })
         })
     }
@@ -128,6 +160,21 @@ impl Desk {
         let actor = self.caller.actor();
         let appended = self.repo.append(&mut self.store, &self.scope, &actor, events, guard)?;
         Ok(appended == wave_store::Appended::Yes)
+    }
+
+    /// Appends the events that `decide` makes of the wave's progress. If anything is logged in
+    /// between, it is asked again.
+    pub(crate) fn decide<T>(
+        &mut self,
+        mut decide: impl FnMut(&mut Self, &WaveState) -> Result<(Vec<Event>, T)>,
+    ) -> Result<T> {
+        loop {
+            let Snapshot { head, state, .. } = self.snapshot(&[])?;
+            let (events, reply) = decide(self, &state)?;
+            if self.record_if(&events, Guard::WaveUnchangedSince(head))? {
+                return Ok(reply);
+            }
+        }
     }
 
     /// Logs that the caller was refused something, and returns the error to show it.
@@ -148,4 +195,9 @@ impl Desk {
             (_, named) => Ok(named.unwrap_or(OPERATOR).into()),
         }
     }
+}
+
+/// The log is created only once there is something to write to it.
+fn saved_if_written(repo: &Repo, store: Store, mode: Mode) -> Result<Store> {
+    if mode == Mode::Write && !store.is_saved() { repo.store() } else { Ok(store) }
 }

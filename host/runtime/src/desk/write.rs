@@ -1,7 +1,7 @@
 //! Writing records: ruling, routing and what follows from them, in one transaction.
 
 use anyhow::{Result, ensure};
-use wave_engine::{Coordination, Event, Kind, Record, Status, Tally, seeds};
+use wave_engine::{Coordination, Event, Kind, Record, Status, seeds};
 use wave_store::{Guard, Selection};
 
 use super::{Caller, Desk, Judge};
@@ -9,6 +9,15 @@ use crate::{exports, files, now};
 
 /// The most that one record may take up as JSON.
 const RECORD_LIMIT: usize = 1 << 20;
+
+pub(crate) fn check_size(record: &impl serde::Serialize) -> Result<()> {
+    let size = serde_json::to_vec(record)?.len();
+    ensure!(
+        size <= RECORD_LIMIT,
+        "the record has {size} bytes, and the limit for a record is 1 MiB"
+    );
+    Ok(())
+}
 
 impl Desk {
     /// Writes the records that `decide` returns, and returns them as stored. If someone else
@@ -35,18 +44,10 @@ impl Desk {
         if records.is_empty() {
             return Ok(Some(records));
         }
-        for record in &records {
-            let size = serde_json::to_vec(record)?.len();
-            let is_within_limit = record.ruling.is_some() || size <= RECORD_LIMIT;
-            ensure!(
-                is_within_limit,
-                "the record has {size} bytes, and the limit for a record is 1 MiB"
-            );
-        }
+        let is_new = |record: &&Record| record.ruling.is_none() && self.caller != Caller::Launcher;
+        records.iter().filter(is_new).try_for_each(check_size)?;
         let mut judge = Judge::new(&self.repo, &self.plan);
-        judge.rule(&mut records, now());
-        let count = |tally: &Tally| Ok(self.store.tally(&self.scope, tally)?);
-        records.iter_mut().try_for_each(|record| judge.route(record, &count))?;
+        judge.one_pass(&mut records, &|tally| Ok(self.store.tally(&self.scope, tally)?), now())?;
         let mut events = judge.into_events();
         let consequences = self.consequences(&records)?;
         let written = records.iter().cloned().chain(consequences);
@@ -54,14 +55,16 @@ impl Desk {
         if !self.record_if(&events, Guard::RecordsUnchangedSince(seen))? {
             return Ok(None);
         }
-        if let Err(error) = self.export_records() {
+        if let Err(error) = self.export_records(&records) {
             tracing::warn!("the record is safe in the event log, but {error:#}");
         }
         Ok(Some(records))
     }
 
-    fn export_records(&self) -> Result<()> {
+    fn export_records(&self, written: &[Record]) -> Result<()> {
         files::create_ignored(&self.repo.path(&self.plan.lane.paths.state_dir))?;
+        let mut questions = written.iter().filter(|record| record.kind.is_human());
+        questions.try_for_each(|record| exports::question(&self.repo, &self.plan.lane, record))?;
         exports::coordination_log(self)
     }
 

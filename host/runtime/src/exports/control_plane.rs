@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use serde_json::{Map, Value, json};
-use wave_engine::{AgentStart, AttemptEnd, Ending, Event, WaveState};
+use wave_engine::{AgentStart, AttemptEnd, BundleState, Ending, Event, WaveState};
 use wave_store::Entry;
 
 use super::jsonl::catch_up;
@@ -18,7 +18,8 @@ struct Change {
 
 pub(crate) fn control_plane_log(desk: &Desk, state: &WaveState) -> Result<()> {
     let lane = &desk.plan.lane;
-    catch_up(desk, "control-plane", |entry| {
+    let path = desk.repo.path(desk.layout().file("control-plane", ".jsonl"));
+    catch_up(&desk.store, &desk.scope, &path, |entry| {
         let attempt = state.attempts.partition_point(|attempt| attempt.started <= entry.moment);
         let lines =
             changes(desk, state, entry, entry.event()?, attempt).into_iter().map(|change| {
@@ -52,6 +53,7 @@ fn changes(
 ) -> Vec<Change> {
     let (number, at) = (desk.scope.wave, entry.moment.at);
     let wave = format!("wave-{number}");
+    let trace = desk.layout().trace(attempt as u32);
     let attempt_id = format!("{wave}-attempt-{attempt}");
     let change = |entity, id: &str, action: &str, data| Change {
         entity,
@@ -75,7 +77,7 @@ fn changes(
             vec![change("wave_run", &wave, "started", data)]
         }
         Event::LaunchEnded(outcome) => {
-            let data = json!({ "waveId": wave, "waveNumber": number, "attempts": outcome.attempts, "failures": outcome.failures, "updatedAt": at });
+            let data = json!({ "waveId": wave, "waveNumber": number, "attempts": outcome.attempts, "traceDir": trace, "failures": outcome.failures, "updatedAt": at });
             vec![change("wave_run", &wave, &outcome.kind.to_string(), data)]
         }
         Event::AttemptStarted { selected, .. } => {
@@ -88,7 +90,7 @@ fn changes(
         }
         Event::AttemptEnded(end) => {
             let action = if end.failures.is_empty() { "completed" } else { "failed" };
-            let gates = json!({ "attemptNumber": attempt, "gateSnapshot": gate_snapshot(&end) });
+            let gates = json!({ "attemptNumber": attempt, "traceDir": trace, "gateSnapshot": gate_snapshot(&end) });
             let detail = end.failures.first().map(|failure| &failure.detail);
             vec![
                 change("gate", &format!("{attempt_id}-gate"), "evaluated", gates),
@@ -121,6 +123,24 @@ fn changes(
         }
         Event::RerunCleared { request_id } => {
             vec![change("rerun_request", &request_id, "cleared", json!({ "state": "cleared" }))]
+        }
+        Event::ProofChanged(bundle) => {
+            let action = match bundle.state {
+                BundleState::Active => "registered",
+                BundleState::Superseded => "superseded",
+                BundleState::Revoked => "revoked",
+            };
+            let mut data = json!(bundle);
+            data["proofBundleId"] = json!(bundle.id);
+            vec![change("proof_bundle", &bundle.id, action, data)]
+        }
+        Event::ContradictionChanged(changed) => {
+            vec![change(
+                "contradiction",
+                &changed.contradiction_id,
+                &changed.status.to_string(),
+                json!(changed),
+            )]
         }
         _ => Vec::new(),
     }

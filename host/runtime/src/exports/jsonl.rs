@@ -6,21 +6,24 @@
 use std::fs::{File, OpenOptions};
 use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::FileExt;
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use wave_engine::Event;
-use wave_store::{Entry, Filter};
+use wave_store::{Entry, Filter, Scope, Store};
 
 use crate::desk::Desk;
 use crate::files;
+use crate::import::IMPORT;
 
 /// The key that marks a line as ours. Its value is `<log identity>:<sequence number>`.
 pub(crate) const MARK: &str = "waveEvent";
 
 pub(crate) fn coordination_log(desk: &Desk) -> Result<()> {
-    catch_up(desk, "coordination", |entry| {
+    let path = desk.repo.path(desk.layout().file("coordination", ".jsonl"));
+    catch_up(&desk.store, &desk.scope, &path, |entry| {
         let Event::RecordWritten(record) = entry.event()? else { return Ok(Vec::new()) };
         Ok(vec![json!(record)])
     })
@@ -28,19 +31,23 @@ pub(crate) fn coordination_log(desk: &Desk) -> Result<()> {
 
 /// Appends the lines that `lines_of` makes of each event that the file has not reached.
 pub(super) fn catch_up(
-    desk: &Desk,
-    folder: &str,
+    store: &Store,
+    scope: &Scope,
+    path: &Path,
     mut lines_of: impl FnMut(&Entry) -> Result<Vec<Value>>,
 ) -> Result<()> {
-    let path = desk.repo.path(desk.layout().file(folder, ".jsonl"));
     let mut append = || -> Result<()> {
-        files::create_parent(&path)?;
-        let file = OpenOptions::new().read(true).append(true).create(true).open(&path)?;
+        files::create_parent(path)?;
+        let file = OpenOptions::new().read(true).append(true).create(true).open(path)?;
         file.lock()?;
-        let identity = desk.store.identity()?;
+        let identity = store.identity()?;
         let reached = resume(&file, &identity)?;
+        let has_originals = file.metadata()?.len() > 0;
         let mut out = BufWriter::new(&file);
-        desk.store.scan(&Filter::of(&desk.scope, reached), |entry| -> Result<()> {
+        store.scan(&Filter::of(scope, reached), |entry| -> Result<()> {
+            if entry.actor == IMPORT && has_originals {
+                return Ok(());
+            }
             for mut line in lines_of(&entry)? {
                 line[MARK] = format!("{identity}:{}", entry.moment.seq).into();
                 writeln!(out, "{line}")?;

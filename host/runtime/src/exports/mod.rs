@@ -6,9 +6,11 @@ mod jsonl;
 mod pages;
 mod results;
 mod run_state;
+mod shared;
 
-pub(crate) use control_plane::control_plane_log;
-pub(crate) use jsonl::coordination_log;
+pub(crate) use control_plane::{control_plane_log, gate_snapshot};
+pub(crate) use jsonl::{MARK, coordination_log};
 pub(crate) use pages::{inbox, shared_views, steward_views};
-pub(crate) use results::result;
+pub(crate) use results::{adjudication_path, adjudications, result};
 pub(crate) use run_state::run_state;
+pub(crate) use shared::{dependency_pages, dependency_snapshot, question, shared_dir, ticket_log};

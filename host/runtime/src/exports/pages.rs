@@ -19,6 +19,8 @@ pub(crate) fn shared_views(repo: &Repo, situation: Situation<'_>) -> Result<Stri
     let snapshot =
         stamped(situation, "wave-assignment-snapshot", json!({ "assignments": assignments }));
     files::replace_json(&repo.path(layout.file("assignments", ".json")), &snapshot)?;
+    let tickets = &situation.coordination.dependencies;
+    super::dependency_pages(&repo.path(layout.file("dependencies", "")), situation.plan, tickets)?;
     limited(repo, &layout.shared_summary(), &views::shared_summary(situation, now()), SUMMARY_LIMIT)
 }
 
@@ -65,7 +67,10 @@ fn stamped(situation: Situation<'_>, kind: &str, content: Value) -> Value {
         "kind": kind,
         "lane": situation.plan.lane.name,
         "wave": situation.wave().number,
+        "attempt": situation.state.attempts.last().map_or(0, |attempt| attempt.number),
         "generatedAt": now(),
+        "createdAt": now(),
+        "updatedAt": now(),
     });
     if let (Value::Object(json), Value::Object(content)) = (&mut json, content) {
         json.extend(content);

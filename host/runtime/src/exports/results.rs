@@ -3,10 +3,10 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 use wave_engine::markers::{Claims, ProofState};
-use wave_engine::{AgentResult, AgentRun, Ending, RunPlan, Time};
+use wave_engine::{Adjudication, AgentResult, AgentRun, Ending, RunPlan, Time, WaveState};
 use wave_plan::{Agent, Role};
 
-use crate::layout::Layout;
+use crate::layout::{Layout, file_name};
 use crate::{Repo, files};
 
 /// Writes the files of a run that has ended.
@@ -21,6 +21,19 @@ pub(crate) fn result(repo: &Repo, plan: &RunPlan, agent: &Agent, run: &AgentRun)
         note_turn_limit(repo, &layout.preview(agent), limit)?;
     }
     Ok(())
+}
+
+/// Writes what was decided about garbled markers.
+pub(crate) fn adjudications(repo: &Repo, plan: &RunPlan, state: &WaveState) -> Result<()> {
+    let decided = wave_engine::adjudications(plan, state);
+    decided
+        .iter()
+        .try_for_each(|it| files::replace_json(&repo.path(adjudication_path(plan, it)), it))
+}
+
+pub(crate) fn adjudication_path(plan: &RunPlan, adjudication: &Adjudication) -> String {
+    let name = plan.wave.agent(&adjudication.agent_id).map_or("removed", file_name);
+    Layout::of(plan).file("closure", &format!("/attempt-{}/{name}.json", adjudication.attempt))
 }
 
 fn note_turn_limit(repo: &Repo, preview: &str, limit: u32) -> Result<()> {

@@ -24,6 +24,7 @@ impl Workspace {
             tree: (!self.is_outside_git).then(|| format!("tree-{}", self.revision)),
             present: self.files.clone(),
             levels: self.levels.clone(),
+            ..Observation::default()
         }
     }
 
