@@ -47,6 +47,21 @@ pub struct Location {
     pub span: std::ops::Range<usize>,
 }
 
+/// A place in a file, kept for a problem that only another crate can find.
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub(crate) file: String,
+    pub(crate) location: Option<Location>,
+}
+
+impl Place {
+    /// An error at this place.
+    pub fn error(&self, rule: &'static str, message: &str, hint: &str) -> Diagnostics {
+        let problem = Diagnostic::error(rule, &self.file, message, hint);
+        Diagnostic { location: self.location.clone(), ..problem }.into()
+    }
+}
+
 impl Diagnostic {
     /// An error about a file as a whole.
     pub(crate) fn error(rule: &'static str, file: &str, message: &str, hint: &str) -> Self {
@@ -114,7 +129,7 @@ impl Diagnostics {
     }
 
     /// The value with these warnings, unless there is an error among them.
-    pub(crate) fn guard<T>(self, value: T) -> Result<(T, Self), Self> {
+    pub fn guard<T>(self, value: T) -> Result<(T, Self), Self> {
         if self.has_errors() { Err(self) } else { Ok((value, self)) }
     }
 }

@@ -28,11 +28,14 @@ mod text;
 mod validate;
 
 pub use catalogs::read_matrix_levels;
-pub use config::{CONFIG_FILE, Config, LaneChoice, local_env};
-pub use diagnostic::{Diagnostic, Diagnostics, Location, Severity};
+pub use config::{
+    CONFIG_FILE, Config, LaneChoice, Level, PluginChoice, PluginPin, PluginPins, Written, local_env,
+};
+pub use diagnostic::{Diagnostic, Diagnostics, Location, Place, Severity};
 pub use load::{Options, load, wave_numbers};
 pub use manifest::manifest;
 pub use model::*;
 pub use roles::assign_roles;
 pub use schema::Executors;
 pub use skills::{SkillBundle, SkillSet};
+pub use text::suggest;

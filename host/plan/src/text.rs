@@ -88,7 +88,7 @@ pub(crate) fn closest<'a>(word: &str, candidates: &[&'a str]) -> Option<&'a str>
 }
 
 /// A hint for a word that is not among the candidates.
-pub(crate) fn suggest<S: AsRef<str>>(word: &str, all: impl IntoIterator<Item = S>) -> String {
+pub fn suggest<S: AsRef<str>>(word: &str, all: impl IntoIterator<Item = S>) -> String {
     let all: Vec<S> = all.into_iter().collect();
     let all: Vec<&str> = all.iter().map(AsRef::as_ref).collect();
     match closest(word, &all) {

@@ -3,6 +3,7 @@
 mod env;
 mod executors;
 mod lane;
+mod plugins;
 mod services;
 mod settings;
 mod validation;
@@ -12,6 +13,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 pub use env::local_env;
+pub use plugins::{Level, PluginChoice, PluginPin, PluginPins, Written};
 pub(crate) use settings::Settings;
 pub(crate) use validation::reached;
 
@@ -49,6 +51,11 @@ impl Config {
             Err(_) => "{}".into(),
         };
         Ok(Self { root: root.to_owned(), text })
+    }
+
+    /// The config as it would be if the file held `text`.
+    pub fn with_text(&self, text: &str) -> Self {
+        Self { root: self.root.clone(), text: text.to_owned() }
     }
 
     /// The workspace's root.

@@ -3,7 +3,7 @@ use std::str::FromStr;
 use strum::VariantNames;
 
 use super::Source;
-use crate::text;
+use crate::{Place, text};
 
 /// The place where one named value was written, in JSON or in a wave file.
 ///
@@ -26,6 +26,10 @@ impl Field<'_> {
 
     pub(crate) fn warn(&self, complaint: &str, hint: &str) {
         self.source.warn("W2", self.at, &format!("{} {complaint}", self.name), hint);
+    }
+
+    pub(crate) fn place(&self) -> Place {
+        self.source.place(self.at)
     }
 
     pub(crate) fn bool(&self, word: &str) -> Option<bool> {

@@ -209,10 +209,19 @@ impl<'s> Object<'s> {
 
     /// Warns about each key that nobody asked for.
     pub(crate) fn finish(&self) {
+        self.for_unknown_keys(|key, hint| key.warn("is not a known key", hint));
+    }
+
+    /// Refuses each key that nobody asked for, where a misspelt one would switch a safeguard off.
+    pub(crate) fn finish_strictly(&self) {
+        self.for_unknown_keys(|key, hint| _ = key.reject::<()>("is not a known key", hint));
+    }
+
+    fn for_unknown_keys(&self, report: impl Fn(Field<'s>, &str)) {
         let asked = self.asked.borrow();
         for (key, node) in &self.entries {
             if !asked.contains(key) && key != "$schema" {
-                node.key().warn("is not a known key", &text::suggest(key, asked.iter()));
+                report(node.key(), &text::suggest(key, asked.iter()));
             }
         }
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::files;
-use crate::{Diagnostic, Diagnostics, Location, Severity, text};
+use crate::{Diagnostic, Diagnostics, Location, Place, Severity, text};
 
 const MAX_FILE_BYTES: u64 = 8 << 20;
 /// Past this many errors, or warnings, a file is not what we took it for.
@@ -107,6 +107,11 @@ impl Source {
             _ => return,
         };
         kept.push(Diagnostic { severity, ..problem });
+    }
+
+    pub(crate) fn place(&self, at: &str) -> Place {
+        let location = self.range_of(at).map(|range| self.locate(range));
+        Place { file: self.path.clone(), location }
     }
 
     fn range_of(&self, slice: &str) -> Option<Range<usize>> {

@@ -39,5 +39,6 @@ pub fn scan(
 
 /// A session of one of the workspace's executors, for reading a saved log.
 pub fn session(repo: &Repo, executor: &str) -> anyhow::Result<Session> {
-    Ok(Catalog::load(repo)?.executor(&executor.to_lowercase())?.session("")?)
+    let catalog = Catalog::load(repo, &wave_plan::Config::load(repo.root())?, &Default::default())?;
+    Ok(catalog.executor(&executor.to_lowercase())?.session("")?)
 }

@@ -1,0 +1,63 @@
+use anyhow::Result;
+use wave_runtime::Repo;
+use wave_runtime::plugins::Manager;
+
+use super::ShelfArgs;
+use super::console::{Console, report};
+use crate::Exit;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct SyncArgs {
+    /// Fail if wave.lock would have to change, as in CI
+    #[arg(long)]
+    locked: bool,
+    /// Approve what is not locked yet without asking
+    #[arg(long, short)]
+    yes: bool,
+    #[command(flatten)]
+    shelf: ShelfArgs,
+    /// Print what changed as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct UpdateArgs {
+    /// The plugins [default: all]
+    #[arg(value_name = "NAME")]
+    names: Vec<String>,
+    /// Approve new grants, a new signer or an executor's new code without asking
+    #[arg(long, short)]
+    yes: bool,
+    #[command(flatten)]
+    shelf: ShelfArgs,
+    /// Print what changed as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct RemoveArgs {
+    /// The plugin
+    name: String,
+    #[command(flatten)]
+    shelf: ShelfArgs,
+    /// Print what changed as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(super) fn sync(repo: &Repo, args: SyncArgs) -> Result<Exit> {
+    let console = Console::new(args.yes);
+    report(&Manager::open(repo, args.shelf.shelf(), &console)?.sync(args.locked)?, args.json)
+}
+
+pub(super) fn update(repo: &Repo, args: UpdateArgs) -> Result<Exit> {
+    let console = Console::new(args.yes);
+    report(&Manager::open(repo, args.shelf.shelf(), &console)?.update(&args.names)?, args.json)
+}
+
+pub(super) fn remove(repo: &Repo, args: RemoveArgs) -> Result<Exit> {
+    let console = Console::default();
+    report(&[Manager::open(repo, args.shelf.shelf(), &console)?.remove(&args.name)?], args.json)
+}

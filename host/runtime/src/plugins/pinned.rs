@@ -1,0 +1,111 @@
+//! Opening the builds that a run is fixed to, whatever has happened to the config since.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow};
+use serde::Deserialize;
+use wave_engine::{Pin, PluginSet};
+use wave_registry::Store;
+use wave_sandbox::executor::{self, LaunchPlan};
+use wave_sandbox::{Access, Digest, Grants, Plugin};
+
+use crate::repo::STATE_DIR;
+use crate::{Repo, files};
+
+/// A pinned plugin, ready to be called.
+pub(crate) struct Pinned {
+    pub(crate) plugin: Plugin,
+    pub(crate) access: Access,
+}
+
+impl Pinned {
+    pub(crate) fn open(repo: &Repo, pin: &Pin) -> Result<Self> {
+        let opened = || -> Result<Self> {
+            let approved = Grants::deserialize(&pin.grants)?;
+            let access = Access { approved, workspace: repo.root().into() };
+            let plugin = match wave_plugins::component(&pin.name) {
+                Some(built_in) => with_digest(repo, built_in, &digest(&pin.digest)?),
+                None => None,
+            };
+            Ok(Self { plugin: plugin.map_or_else(|| by_digest(repo, &pin.digest), Ok)?, access })
+        };
+        opened().with_context(|| cannot_load(pin))
+    }
+}
+
+/// The plugin with this digest: one that a run has kept, the user has synced or `wave` has built in.
+pub(crate) fn by_digest(repo: &Repo, text: &str) -> Result<Plugin> {
+    let digest = digest(text)?;
+    let kept = fs::read(kept(repo, &digest)).ok().and_then(|it| with_digest(repo, it, &digest));
+    kept.map_or_else(|| Ok(repo.sandbox.load(original(&digest)?)?), Ok)
+}
+
+/// Copies a run's plugins into the state folder, where they outlast an update of the pins, a
+/// cleared store and an upgrade of `wave`.
+pub(crate) fn keep(repo: &Repo, plugins: &PluginSet) -> Result<()> {
+    let pins = plugins.severity_policies.iter().chain([&plugins.router]);
+    for pin in pins.chain(plugins.executors.values()) {
+        let digest = digest(&pin.digest)?;
+        let path = kept(repo, &digest);
+        if !fs::read(&path).is_ok_and(|kept| Digest::of(&kept) == digest) {
+            files::replace(&path, original(&digest).with_context(|| cannot_load(pin))?)?;
+        }
+    }
+    Ok(())
+}
+
+fn original(digest: &Digest) -> Result<Vec<u8>> {
+    Store::for_user().and_then(|store| store.component(digest)).or_else(|error| {
+        let mut built_in = wave_plugins::ALL.iter().map(|(_, component)| *component);
+        let found = built_in.find(|component| Digest::of(component) == *digest);
+        found.map(Vec::from).ok_or_else(|| anyhow!("{error}; `wave plugin sync` fetches it again"))
+    })
+}
+
+fn with_digest(
+    repo: &Repo,
+    component: impl Into<std::borrow::Cow<'static, [u8]>>,
+    digest: &Digest,
+) -> Option<Plugin> {
+    repo.sandbox.load(component).ok().filter(|plugin| plugin.digest() == digest)
+}
+
+fn digest(text: &str) -> Result<Digest> {
+    text.parse().map_err(anyhow::Error::msg)
+}
+
+fn kept(repo: &Repo, digest: &Digest) -> PathBuf {
+    repo.path(STATE_DIR).join("plugins").join(format!("sha256-{}.wasm", digest.hex()))
+}
+
+fn cannot_load(pin: &Pin) -> String {
+    format!("cannot load plugin {} {}", pin.name, pin.version)
+}
+
+/// A run's executors. Each is loaded once, when it is first needed.
+pub(crate) struct Executors {
+    repo: Repo,
+    plugins: BTreeMap<String, (Pin, OnceCell<Pinned>)>,
+}
+
+impl Executors {
+    pub(crate) fn new(repo: &Repo, plugins: &PluginSet) -> Self {
+        let unloaded =
+            plugins.executors.iter().map(|(id, pin)| (id.clone(), (pin.clone(), OnceCell::new())));
+        Self { repo: repo.clone(), plugins: unloaded.collect() }
+    }
+
+    /// Asks an executor how to start an agent. Its fault is a [`wave_sandbox::Fault`].
+    pub(crate) fn launch(&self, id: &str, input: &executor::Input) -> Result<LaunchPlan> {
+        let (pin, loaded) =
+            self.plugins.get(id).with_context(|| format!("the run has no executor {id}"))?;
+        let Pinned { plugin, access } = match loaded.get() {
+            Some(pinned) => pinned,
+            None => Pinned::open(&self.repo, pin).map(|pinned| loaded.get_or_init(|| pinned))?,
+        };
+        Ok(plugin.launch(input, access)?.value)
+    }
+}
