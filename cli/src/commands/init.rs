@@ -5,13 +5,16 @@ use crate::{Context, Exit};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
+    /// Write no starter file; only record those that are there
+    #[arg(long)]
+    adopt_existing: bool,
     /// Print what was done as JSON
     #[arg(long)]
     json: bool,
 }
 
 pub(super) fn run(context: &Context, args: Args) -> Result<Exit> {
-    let done = wave_runtime::init(&context.as_operator("init")?)?;
+    let done = wave_runtime::init(&context.as_operator("init")?, args.adopt_existing)?;
     if args.json {
         return print_json(&done);
     }

@@ -1,7 +1,9 @@
 //! Gives a repository its starter files, and leaves whatever it has alone.
 
 use std::fs::OpenOptions;
-use std::io::Write;
+use std::io::{ErrorKind, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
@@ -16,7 +18,7 @@ const INSTALL_STATE: &str = ".wave/install-state.json";
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Initialised {
-    /// `fresh`, or `already-initialized`.
+    /// `fresh`, `adopt-existing` or `already-initialized`.
     pub mode: &'static str,
     /// The files that were written.
     pub seeded_files: Vec<&'static str>,
@@ -29,7 +31,8 @@ pub struct Initialised {
 }
 
 /// Writes each starter file that is missing. A repository that has been initialised is left as it is.
-pub fn init(repo: &Repo) -> Result<Initialised> {
+/// With `only_adopt`, the files that are there are recorded and none is written.
+pub fn init(repo: &Repo, only_adopt: bool) -> Result<Initialised> {
     let record = repo.path(INSTALL_STATE);
     let mut done = Initialised {
         mode: "already-initialized",
@@ -38,10 +41,10 @@ pub fn init(repo: &Repo) -> Result<Initialised> {
         install_state_path: INSTALL_STATE,
         state: Value::Null,
     };
-    if let Ok(bytes) = std::fs::read(&record) {
-        done.state = serde_json::from_slice(&bytes)
-            .with_context(|| format!("cannot read {INSTALL_STATE}"))?;
-        return Ok(done);
+    if let Some(state) =
+        read_record(&record).with_context(|| format!("cannot read {INSTALL_STATE}"))?
+    {
+        return Ok(Initialised { state, ..done });
     }
     // The starter wave suits only the starter config, and must not join waves that are there.
     let has_own_plan = repo.path(wave_plan::CONFIG_FILE).exists()
@@ -50,12 +53,12 @@ pub fn init(repo: &Repo) -> Result<Initialised> {
         let is_plan = path == wave_plan::CONFIG_FILE || path.contains("/waves/");
         if repo.path(path).symlink_metadata().is_ok() {
             done.adopted_files.push(path);
-        } else if !(is_plan && has_own_plan) {
+        } else if !(only_adopt || is_plan && has_own_plan) {
             create(repo, path, text)?;
             done.seeded_files.push(path);
         }
     }
-    done.mode = "fresh";
+    done.mode = if only_adopt { "adopt-existing" } else { "fresh" };
     done.state = json!({
         "schemaVersion": 1,
         "packageName": "wave",
@@ -65,16 +68,24 @@ pub fn init(repo: &Repo) -> Result<Initialised> {
         "initMode": done.mode,
         "seededFiles": done.seeded_files,
         "adoptedFiles": done.adopted_files,
-        "history": [{ "at": now(), "action": "init-fresh" }],
+        "history": [{ "at": now(), "action": format!("init-{}", done.mode) }],
     });
     files::replace_json(&record, &done.state)?;
     Ok(done)
 }
 
+fn read_record(path: &Path) -> Result<Option<Value>> {
+    match std::fs::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        bytes => Ok(Some(serde_json::from_slice(&bytes?)?)),
+    }
+}
+
 fn create(repo: &Repo, path: &str, text: &str) -> Result<()> {
     let file = repo.path(path);
+    let mode = if text.starts_with("#!") { 0o777 } else { 0o666 };
     files::create_parent(&file)
-        .and_then(|_| OpenOptions::new().write(true).create_new(true).open(&file))
+        .and_then(|_| OpenOptions::new().write(true).create_new(true).mode(mode).open(&file))
         .and_then(|mut file| file.write_all(text.as_bytes()))
         .with_context(|| format!("cannot write {path}"))
 }

@@ -40,7 +40,7 @@ fn load(root: &Path, tree: &TreeId, into: &Path, index: &ScratchIndex) -> Result
     let git = Git::at(into)
         .with("GIT_DIR", &git_dir)
         .with("GIT_WORK_TREE", Path::new("."))
-        .with("GIT_INDEX_FILE", &index.path());
+        .with("GIT_INDEX_FILE", index.path());
     git.run(&["read-tree", "--no-recurse-submodules", tree.as_str()])?;
     Ok(git)
 }

@@ -1,6 +1,6 @@
 //! Runs git, apart from the user's index and hooks.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
@@ -39,7 +39,7 @@ const INHERITED: [&str; 9] = [
 /// git, as run in one folder.
 pub(crate) struct Git {
     dir: PathBuf,
-    env: Vec<(&'static str, PathBuf)>,
+    env: Vec<(&'static str, OsString)>,
 }
 
 impl Git {
@@ -47,8 +47,8 @@ impl Git {
         Self { dir: dir.into(), env: Vec::new() }
     }
 
-    pub(crate) fn with(mut self, variable: &'static str, path: &Path) -> Self {
-        self.env.push((variable, path.into()));
+    pub(crate) fn with(mut self, variable: &'static str, value: impl AsRef<OsStr>) -> Self {
+        self.env.push((variable, value.as_ref().into()));
         self
     }
 

@@ -48,7 +48,7 @@ pub fn snapshot(root: &Path, excluded: &[PathBuf]) -> Result<Option<TreeId>> {
     let Some((prefix, user_index)) = locate(root)? else { return Ok(None) };
     let index = ScratchIndex::new()?;
     copy_index(&user_index, &index.path()).map_err(Error::io("copy", &user_index))?;
-    let git = Git::at(root).with("GIT_INDEX_FILE", &index.path());
+    let git = Git::at(root).with("GIT_INDEX_FILE", index.path());
     let excluded = Excluded::new(root, excluded);
 
     let forgotten = entries_to_forget(&git, root, &excluded)?;

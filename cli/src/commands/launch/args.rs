@@ -34,7 +34,7 @@ pub(crate) struct Args {
     replan: bool,
     /// Only write run-state.json again and remove finished tmux sessions
     #[arg(long)]
-    pub(super) reconcile_status: bool,
+    pub(crate) reconcile_status: bool,
     /// An ad-hoc run, in place of the lane's own waves
     #[arg(long, value_name = "ID")]
     adhoc_run: Option<String>,
@@ -92,6 +92,9 @@ pub(crate) struct RunArgs {
     /// Remove them after each wave, which is the default
     #[arg(long)]
     cleanup_sessions: bool,
+    /// Add an agent, ORCH, that watches each wave and answers what it can
+    #[arg(long)]
+    resident_orchestrator: bool,
     /// Names this launcher in records and on the board [default: LANE-orch-PID]
     #[arg(long, value_name = "ID")]
     orchestrator_id: Option<String>,
@@ -136,7 +139,7 @@ struct AlwaysTrue {
     /// Remove no VS Code terminal entries
     #[arg(long)]
     keep_terminals: bool,
-    /// Show agents in tmux, or in a dry run nowhere
+    /// Add no VS Code terminal entries; `none` is for dry runs
     #[arg(long, value_name = "KIND", value_parser = ["tmux", "none"])]
     terminal_surface: Option<String>,
 }
@@ -159,6 +162,7 @@ impl Args {
             backend: run.session_backend,
             replan: self.replan,
             keep_sessions: run.keep_sessions,
+            resident: run.resident_orchestrator,
             state_file: files.state_file,
             manifest_out: files.manifest_out,
             board: match files.orchestrator_board {

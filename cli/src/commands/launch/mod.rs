@@ -1,6 +1,8 @@
 mod args;
 mod narration;
+mod preview;
 mod progress;
+mod resume;
 
 use std::io::Write;
 
@@ -18,20 +20,31 @@ pub(super) fn run(context: &Context, args: Args) -> Result<Exit> {
     let only_reconcile = args.reconcile_status;
     let request = args.into_request()?;
     let repo = context.as_operator("launch")?;
-    if !only_reconcile {
-        return launch(&repo, &request);
+    if only_reconcile {
+        let completed = wave_runtime::reconcile(&repo, &request)?;
+        print_line(format!("[reconcile] completed waves: {}", progress::list(&completed)))?;
+        return Ok(Exit::Success);
     }
-    let completed = wave_runtime::reconcile(&repo, &request)?;
-    print_line(format!("[reconcile] completed waves: {}", progress::list(&completed)))?;
-    Ok(Exit::Success)
+    let mut end = wave_runtime::launch(&repo, &request, &mut Console::new(&repo))?;
+    if let LaunchEnd::Stopped(_, why) | LaunchEnd::HeldBack(why) | LaunchEnd::Interrupted(_, why) =
+        &mut end
+    {
+        let typed = std::env::args_os().map(|arg| arg.to_string_lossy().into_owned());
+        why.next = resume::command(typed, why.wave);
+    }
+    Ok(conclude(&end))
 }
 
 /// Runs a launch in this terminal, and says how it ended.
 pub(crate) fn launch(repo: &Repo, request: &LaunchRequest) -> Result<Exit> {
     let end = wave_runtime::launch(repo, request, &mut Console::new(repo))?;
+    Ok(conclude(&end))
+}
+
+fn conclude(end: &LaunchEnd) -> Exit {
     let mut errors = anstream::stderr();
     // The exit code is the launch's, even if nobody is left to read about it.
-    let _ = match &end {
+    let _ = match end {
         LaunchEnd::Finished => Ok(()),
         LaunchEnd::NothingToDo => {
             writeln!(std::io::stdout(), "[wave] every selected wave is complete")
@@ -45,7 +58,7 @@ pub(crate) fn launch(repo: &Repo, request: &LaunchRequest) -> Result<Exit> {
             explain::explanation(&mut errors, why)
         }
     };
-    Ok(Exit::Code(end.exit_code()))
+    Exit::Code(end.exit_code())
 }
 
 /// The lines that scripts written for Wave JS look for.

@@ -2,11 +2,14 @@
 
 use anstyle::Style;
 use wave_engine::{
-    AgentResult, CheckExit, Ending, Event, LAUNCHER, Pass, Record, Selected, Situation, brief,
-    clip, resumes_at,
+    AgentResult, CheckExit, CheckRun, Ending, Event, LAUNCHER, Overdue, Pass, Record, Selected,
+    Situation, Status, brief, clip, resumes_at,
 };
 
 use crate::terminal::{BAD, FAINT, GOOD};
+
+/// How much of a failed check's output is shown as it happens.
+const LINES_QUOTED: usize = 3;
 
 /// Whom it is about, what happened, and how that looks.
 pub(super) struct News {
@@ -32,7 +35,7 @@ pub(super) fn narrate(situation: Situation<'_>, event: &Event) -> Vec<News> {
                 result.report.warnings.iter().map(|warning| news(agent_id, BAD, warning));
             warnings.chain([finished(situation, agent_id, result)]).collect()
         }
-        Event::CheckFinished { .. } => Vec::from_iter(check(situation)),
+        Event::CheckFinished { .. } => last_check(&situation.state.checks),
         Event::StageSkipped { role, reason } => {
             vec![news("wave", FAINT, format!("skips {role}: {reason}"))]
         }
@@ -47,6 +50,15 @@ pub(super) fn narrate(situation: Situation<'_>, event: &Event) -> Vec<News> {
             failures.collect()
         }
         Event::RecordWritten(record) if record.agent_id != LAUNCHER => vec![posted(record)],
+        Event::RecordsOverdue(overdue) => self::overdue(overdue),
+        Event::ContradictionChanged(it) => {
+            let style = if it.is_open() { BAD } else { FAINT };
+            vec![news(
+                "wave",
+                style,
+                format!("contradiction {}: {}", it.status, clip(&it.summary, 120)),
+            )]
+        }
         Event::RequestRefused { request, reason } => {
             vec![news("wave", BAD, format!("refused {request}: {reason}"))]
         }
@@ -86,10 +98,15 @@ fn finished(situation: Situation<'_>, agent_id: &str, result: &AgentResult) -> N
     news(agent_id, style, text)
 }
 
-fn check(situation: Situation<'_>) -> Option<News> {
-    let run = situation.state.checks.last()?;
-    let (style, verdict) = match (&run.result()?.exit, run.start.on_base) {
+fn last_check(runs: &[CheckRun]) -> Vec<News> {
+    let Some((run, earlier)) = runs.split_last() else { return Vec::new() };
+    let Some(result) = run.result() else { return Vec::new() };
+    let before = earlier.iter().rfind(|it| !it.start.on_base && it.start.check == run.start.check);
+    let passed_before =
+        before.and_then(CheckRun::result).is_some_and(|it| it.exit == CheckExit::Code(0));
+    let (style, verdict) = match (&result.exit, run.start.on_base) {
         (CheckExit::Interrupted, _) => (FAINT, "was stopped"),
+        (CheckExit::Code(0), false) if passed_before => (FAINT, "still passes"),
         (CheckExit::Code(0), false) => (GOOD, "passed"),
         (CheckExit::Code(0), true) => (BAD, "passed without the change"),
         (CheckExit::Code(_) | CheckExit::TimedOut, true) => {
@@ -97,11 +114,28 @@ fn check(situation: Situation<'_>) -> Option<News> {
         }
         _ => (BAD, "failed"),
     };
-    Some(news("check", style, format!("`{}` {verdict}", run.start.check.command)))
+    let tail: Vec<_> = result.tail.lines().filter(|_| style == BAD).collect();
+    let quoted = tail[tail.len().saturating_sub(LINES_QUOTED)..].iter();
+    let quoted = quoted.map(|line| news("", FAINT, format!("| {line}")));
+    let command = &run.start.check.command;
+    [news("check", style, format!("`{command}` {verdict}"))].into_iter().chain(quoted).collect()
+}
+
+fn overdue(Overdue { unacknowledged, unanswered }: &Overdue) -> Vec<News> {
+    let lists = [("acknowledged", unacknowledged), ("answered", unanswered)].into_iter();
+    let line = |(verb, ids): (_, &Vec<_>)| {
+        news("wave", BAD, format!("nobody has {verb} {}", clip(&ids.join(", "), 200)))
+    };
+    lists.filter(|(_, ids)| !ids.is_empty()).map(line).collect()
 }
 
 fn posted(record: &Record) -> News {
     let Record { kind, status, .. } = record;
+    let what = if *status == Status::Open {
+        format!("posted {kind}")
+    } else {
+        format!("{kind} is {status}")
+    };
     let style = if record.blocks() { Style::new() } else { FAINT };
-    news(&record.agent_id, style, format!("{kind}/{status}: {}", clip(record.title(), 120)))
+    news(&record.agent_id, style, format!("{what}: {}", clip(record.title(), 120)))
 }

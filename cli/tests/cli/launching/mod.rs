@@ -1,1 +1,18 @@
-//! Tests.
+//! `launch`, `init`, `why` and `demo`, from the outside.
+
+mod agents;
+mod checks;
+mod crashes;
+mod demo;
+mod exports;
+mod flags;
+mod init;
+mod interrupting;
+mod lanes;
+mod processes;
+mod prompts;
+mod resident;
+mod retries;
+mod scene;
+mod stages;
+mod tmux;

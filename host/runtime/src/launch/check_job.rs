@@ -6,15 +6,17 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use sha2::{Digest, Sha256};
 use wave_engine::{CheckExit, CheckResult, CheckStart};
-use wave_supervisor::{Cause, ExitRecord, JobSpec};
+use wave_supervisor::{Cause, ExitRecord, Job, JobSpec};
 
 use crate::desk::Desk;
 use crate::watch::Brief;
 
 /// Describes the check's job. For a `fails-before` run it first writes out the base tree.
-pub(super) fn spec(desk: &Desk, start: &CheckStart) -> Result<JobSpec> {
-    let cwd = if start.on_base { write_base_tree(desk, start)? } else { desk.repo.root().into() };
+pub(super) fn spec(desk: &Desk, job: &Job, start: &CheckStart) -> Result<JobSpec> {
+    let cwd =
+        if start.on_base { write_base_tree(desk, job, start)? } else { desk.repo.root().into() };
     let timeout = Duration::from_secs(start.check.timeout_seconds);
     let mut spec = JobSpec::new(format!("wave{}_check", desk.scope.wave), "/bin/sh", &cwd, timeout);
     spec.args = vec!["-c".into(), start.check.command.clone()];
@@ -25,16 +27,18 @@ pub(super) fn spec(desk: &Desk, start: &CheckStart) -> Result<JobSpec> {
 }
 
 /// Outside the workspace, or tools that search upwards would find the changed files after all.
-fn base_dir(start: &CheckStart) -> PathBuf {
-    std::env::temp_dir().join(format!("wave-base-{}", start.job))
+/// Other workspaces and lanes share that place, and may have a job of the same name.
+fn base_dir(job: &Job) -> PathBuf {
+    let hash = Sha256::digest(job.dir().as_os_str().as_encoded_bytes());
+    std::env::temp_dir().join(format!("wave-base-{}", hex::encode(&hash[..8])))
 }
 
-fn write_base_tree(desk: &Desk, start: &CheckStart) -> Result<PathBuf> {
+fn write_base_tree(desk: &Desk, job: &Job, start: &CheckStart) -> Result<PathBuf> {
     let trees = start.base_tree.as_ref().zip(start.tree.as_ref());
     let (base, changed) =
         trees.context("fails-before needs the workspace to be in a git repository")?;
-    remove_base_tree(start);
-    let folder = base_dir(start);
+    remove_base_tree(job);
+    let folder = base_dir(job);
     // Creating it anew proves that no other user has put anything in its place.
     DirBuilder::new()
         .mode(0o700)
@@ -48,18 +52,17 @@ fn write_base_tree(desk: &Desk, start: &CheckStart) -> Result<PathBuf> {
     Ok(folder)
 }
 
-fn remove_base_tree(start: &CheckStart) {
-    let folder = base_dir(start);
-    if start.on_base
-        && folder.exists()
+fn remove_base_tree(job: &Job) {
+    let folder = base_dir(job);
+    if folder.exists()
         && let Err(error) = fs::remove_dir_all(&folder)
     {
         tracing::warn!("cannot remove {}: {error}", folder.display());
     }
 }
 
-pub(super) fn result(start: &CheckStart, exit: &ExitRecord) -> CheckResult {
-    remove_base_tree(start);
+pub(super) fn result(job: &Job, exit: &ExitRecord) -> CheckResult {
+    remove_base_tree(job);
     let verdict = match (exit.cause, exit.status) {
         (Cause::Natural, Some(status)) => CheckExit::Code(status.shell_code()),
         (Cause::Deadline, _) => CheckExit::TimedOut,
@@ -70,7 +73,7 @@ pub(super) fn result(start: &CheckStart, exit: &ExitRecord) -> CheckResult {
     CheckResult { exit: verdict, tail: exit.value.as_str().unwrap_or_default().into() }
 }
 
-pub(super) fn failure_to_start(start: &CheckStart, error: &anyhow::Error) -> CheckResult {
-    remove_base_tree(start);
+pub(super) fn failure_to_start(job: &Job, error: &anyhow::Error) -> CheckResult {
+    remove_base_tree(job);
     CheckResult { exit: CheckExit::Broken(format!("{error:#}")), tail: String::new() }
 }

@@ -10,7 +10,7 @@ use wave_sandbox::executor::{self, EnvValue, LaunchPlan, Stdin};
 
 use crate::layout::Layout;
 use crate::plugins::Executors;
-use crate::prompt::Briefing;
+use crate::prompt::{Briefing, is_resident};
 use crate::{Repo, exports, files};
 
 /// One run of one agent, before it starts.
@@ -35,17 +35,13 @@ impl Invocation<'_> {
         })?;
         let skills = SkillSet::new(situation.wave(), agent, executor);
         let overlay = layout.overlay(agent);
-        for (path, text) in skills.embedded_files() {
-            files::replace(&repo.path(path), text)?;
-        }
-        for (name, text) in skills.overlay_files(repo.root(), &overlay) {
-            files::replace(&repo.path(&overlay).join(name), text)?;
-        }
+        write_skills(repo, &skills, &overlay)?;
         let briefing = Briefing {
             root: repo.root(),
             situation,
             agent,
             start,
+            skill_ids: &executor.skills,
             skill_catalog: &skills.catalog(),
             shared_summary: self.shared_summary,
             inbox: &exports::inbox(repo, situation, agent)?,
@@ -115,6 +111,12 @@ impl Invocation<'_> {
     }
 }
 
+/// The name of the agent's tmux session, less the lane's prefix.
+pub(super) fn session_name(wave: u32, agent: &Agent) -> String {
+    let name = if is_resident(agent) { "resident_orchestrator" } else { &agent.slug };
+    format!("wave{wave}_{name}")
+}
+
 fn argv(plan: &LaunchPlan) -> impl Iterator<Item = &str> {
     [&plan.program].into_iter().chain(&plan.args).map(String::as_str)
 }
@@ -181,6 +183,16 @@ fn describe_agent(plan: &RunPlan, agent: &Agent) -> executor::Agent {
             })
             .collect(),
     }
+}
+
+fn write_skills(repo: &Repo, skills: &SkillSet<'_>, overlay: &str) -> Result<()> {
+    for (path, text) in skills.embedded_files() {
+        files::replace(&repo.path(path), text)?;
+    }
+    for (name, text) in skills.overlay_files(repo.root(), overlay) {
+        files::replace(&repo.path(overlay).join(name), text)?;
+    }
+    Ok(())
 }
 
 fn describe_skills(skills: &SkillSet<'_>, overlay: &Path) -> executor::Skills {

@@ -2,82 +2,96 @@
 //! followed to its end. A first start and a resume after a crash are thus the same code.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use tokio::task::JoinSet;
 use wave_engine::{AgentStart, CheckStart, Event, LaunchOptions, Situation};
 use wave_plan::Role;
-use wave_supervisor::{Backend, ExitRecord, Job, JobSpec, JobState, Stop};
+use wave_supervisor::{ExitRecord, Job, JobSpec, JobState, Stop};
 
+use super::agent_job::{self, AgentJob};
+use super::check_job;
+use super::host::Host;
 use super::invocation::Invocation;
-use super::{agent_job, check_job};
 use crate::desk::Desk;
 use crate::exports;
 use crate::plugins::Executors;
 
 /// A job as the log has it.
-#[derive(Clone)]
 enum Work {
     Agent(AgentStart),
     Check(CheckStart),
 }
 
-/// A job's end: its exit, or why it could not be started.
+impl Work {
+    fn name(&self) -> &String {
+        match self {
+            Self::Agent(start) => &start.job,
+            Self::Check(start) => &start.job,
+        }
+    }
+}
+
+/// A job that is over.
 pub(super) struct Ended {
     name: String,
-    exit: Result<Result<ExitRecord, anyhow::Error>>,
+    end: End,
+}
+
+enum End {
+    NeverStarted(anyhow::Error),
+    /// Its exit, unless that could not be read.
+    Followed(wave_supervisor::Result<ExitRecord>),
 }
 
 pub(super) struct Jobs {
-    backend: Arc<dyn Backend>,
+    host: Host,
+    options: LaunchOptions,
     executors: Executors,
     followed: BTreeMap<String, (Job, Work)>,
     endings: JoinSet<Ended>,
 }
 
 impl Jobs {
-    pub(super) fn new(desk: &Desk, backend: Arc<dyn Backend>) -> Self {
+    pub(super) fn new(desk: &Desk, host: Host, options: LaunchOptions) -> Self {
         let executors = Executors::new(&desk.repo, &desk.plan.plugins);
-        Self { backend, executors, followed: BTreeMap::new(), endings: JoinSet::new() }
+        Self { host, options, executors, followed: BTreeMap::new(), endings: JoinSet::new() }
     }
 
     /// Starts or adopts every open job that is not being followed yet.
-    pub(super) fn reconcile(
-        &mut self,
-        desk: &Desk,
-        situation: Situation<'_>,
-        options: &LaunchOptions,
-    ) -> Result<()> {
-        let state = situation.state;
-        let is_new = |name: &String| !self.followed.contains_key(name);
-        let agents = state.running_agents().filter(|run| is_new(&run.start.job));
-        let check = state.running_check().filter(|run| is_new(&run.start.job));
-        let mut new: Vec<_> = agents
-            .map(|run| (run.started, run.start.job.clone(), Work::Agent(run.start.clone())))
-            .collect();
-        new.extend(
-            check.map(|run| (run.started, run.start.job.clone(), Work::Check(run.start.clone()))),
-        );
-        new.sort_by_key(|(started, ..)| *started);
+    pub(super) fn reconcile(&mut self, desk: &Desk, situation: Situation<'_>) -> Result<()> {
         let mut shared_summary = None;
-        for (_, name, work) in new {
-            let job = desk.repo.job(&desk.scope, &name)?;
-            let spec = match (self.backend.find(&job)?, &work) {
-                (JobState::NotStarted, Work::Check(start)) => Some(check_job::spec(desk, start)),
+        for work in self.unfollowed(situation) {
+            let job = desk.repo.job(&desk.scope, work.name())?;
+            let spec = match (self.host.backend.find(&job)?, &work) {
+                (JobState::NotStarted, Work::Check(start)) => {
+                    Some(check_job::spec(desk, &job, start))
+                }
                 (JobState::NotStarted, Work::Agent(start)) => {
-                    if shared_summary.is_none() {
-                        shared_summary = Some(exports::shared_views(&desk.repo, situation)?);
-                    }
-                    let summary = shared_summary.as_deref().unwrap_or_default();
-                    Some(self.agent_spec(desk, situation, &job, start, summary, options))
+                    let summary = match &shared_summary {
+                        Some(summary) => summary,
+                        None => {
+                            &*shared_summary.insert(exports::shared_views(&desk.repo, situation)?)
+                        }
+                    };
+                    Some(self.agent_spec(desk, situation, &job, start, summary))
                 }
                 _ => None,
             };
-            self.follow(name.clone(), &job, spec);
-            self.followed.insert(name, (job, work));
+            self.follow(job, work, spec);
         }
         Ok(())
+    }
+
+    /// In the order of the log.
+    fn unfollowed(&self, Situation { state, .. }: Situation<'_>) -> Vec<Work> {
+        let is_new = |name| !self.followed.contains_key(name);
+        let mut agents: Vec<_> =
+            state.running_agents().filter(|it| is_new(&it.start.job)).collect();
+        agents.sort_by_key(|run| run.started);
+        let check = state.running_check().filter(|run| is_new(&run.start.job));
+        let agents = agents.into_iter().map(|run| Work::Agent(run.start.clone()));
+        agents.chain(check.map(|run| Work::Check(run.start.clone()))).collect()
     }
 
     fn agent_spec(
@@ -87,9 +101,9 @@ impl Jobs {
         job: &Job,
         start: &AgentStart,
         shared_summary: &str,
-        options: &LaunchOptions,
     ) -> Result<JobSpec> {
-        let (repo, executors, agent) = (&desk.repo, &self.executors, desk.agent(&start.agent_id)?);
+        let Self { host, options, executors, .. } = self;
+        let (repo, agent) = (&desk.repo, desk.agent(&start.agent_id)?);
         let has_steward_run =
             || situation.with_role(Role::Integration).any(|it| situation.result(it).is_some());
         if agent.role.is_closure() && (agent.role <= Role::Integration || !has_steward_run()) {
@@ -98,19 +112,20 @@ impl Jobs {
         let mailbox = &job.mailbox_dir();
         let invocation =
             Invocation { repo, executors, situation, agent, start, shared_summary, mailbox };
-        agent_job::spec(desk, job, &invocation, options)
+        AgentJob { desk, host, job, invocation, options }.spec()
     }
 
     /// `spec` is `None` for a job that an earlier launcher started.
-    fn follow(&mut self, name: String, job: &Job, spec: Option<Result<JobSpec>>) {
-        let started = spec.map_or(Ok(()), |spec| Ok(self.backend.start(job, &spec?)?));
-        let following = started.map(|()| self.backend.follow(job));
-        self.endings.spawn(async move {
-            let exit = match following {
-                Ok(following) => following.await.map(Ok).map_err(Into::into),
-                Err(not_started) => Ok(Err(not_started)),
-            };
-            Ended { name, exit }
+    fn follow(&mut self, job: Job, work: Work, spec: Option<Result<JobSpec>>) {
+        let (backend, name) = (&self.host.backend, work.name().clone());
+        let started = spec.map_or(Ok(()), |spec| Ok(backend.start(&job, &spec?)?));
+        let following = started.map(|()| backend.follow(&job));
+        self.followed.insert(name.clone(), (job, work));
+        self.endings.spawn(async {
+            match following {
+                Ok(exit) => Ended { name, end: End::Followed(exit.await) },
+                Err(error) => Ended { name, end: End::NeverStarted(error) },
+            }
         });
     }
 
@@ -135,35 +150,31 @@ impl Jobs {
         Ok(events)
     }
 
-    fn finish(&mut self, desk: &Desk, Ended { name, exit }: Ended) -> Result<Event> {
+    fn finish(&mut self, desk: &Desk, Ended { name, end }: Ended) -> Result<Event> {
         let (job, work) = self.followed.remove(&name).context("a job ended twice")?;
-        Ok(match (work, exit?) {
-            (Work::Agent(start), exit) => {
-                let agent = desk.plan.wave.agent(&start.agent_id);
-                let result = match exit {
-                    Ok(exit) => agent_job::result(&desk.repo, &job, agent, &exit),
-                    Err(error) => agent_job::failure_to_start(&error),
+        Ok(match work {
+            Work::Agent(AgentStart { agent_id, .. }) => {
+                let agent = desk.plan.wave.agent(&agent_id);
+                let result = match end {
+                    End::Followed(exit) => agent_job::result(&desk.repo, &job, agent, &exit?),
+                    End::NeverStarted(error) => agent_job::failure_to_start(&error),
                 };
-                Event::AgentFinished {
-                    job: name,
-                    agent_id: start.agent_id,
-                    result: Box::new(result),
-                }
+                Event::AgentFinished { job: name, agent_id, result: Box::new(result) }
             }
-            (Work::Check(start), Ok(exit)) => {
-                Event::CheckFinished { job: name, result: check_job::result(&start, &exit) }
+            Work::Check(_) => {
+                let result = match end {
+                    End::Followed(exit) => check_job::result(&job, &exit?),
+                    End::NeverStarted(error) => check_job::failure_to_start(&job, &error),
+                };
+                Event::CheckFinished { job: name, result }
             }
-            (Work::Check(start), Err(error)) => Event::CheckFinished {
-                job: name,
-                result: check_job::failure_to_start(&start, &error),
-            },
         })
     }
 
     /// Asks every job to stop. One that cannot be asked does not keep the others running.
     pub(super) fn stop_all(&self, how: Stop) {
         for (job, _) in self.followed.values() {
-            if let Err(error) = self.backend.stop(job, how) {
+            if let Err(error) = self.host.backend.stop(job, how) {
                 tracing::warn!("cannot stop {}: {error}", job.dir().display());
             }
         }

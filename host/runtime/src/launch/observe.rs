@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use wave_engine::{Observation, RunPlan};
+use wave_engine::{Observation, RunPlan, Situation};
 use wave_plan::Agent;
 
 use crate::Repo;
+use crate::api::spoiled_bundles;
 use crate::repo::STATE_DIR;
 
 /// Every file that an agent may have to leave behind.
@@ -15,13 +16,22 @@ pub(super) fn owed_files(agent: &Agent) -> impl Iterator<Item = &String> {
     agent.deliverables.iter().chain(artifacts).chain(&agent.report_path)
 }
 
-pub(super) fn observe(repo: &Repo, plan: &RunPlan) -> Result<Observation> {
+/// The git tree of the working files, less our own. `None` outside a repository.
+pub(super) fn tree(repo: &Repo, plan: &RunPlan) -> Result<Option<String>> {
+    let paths = &plan.lane.paths;
+    let own_files = [STATE_DIR, &paths.state_dir, &paths.orchestrator_dir].map(PathBuf::from);
+    Ok(wave_workspace::snapshot(repo.root(), &own_files)?.map(|tree| tree.to_string()))
+}
+
+pub(super) fn observe(
+    repo: &Repo,
+    Situation { plan, state, .. }: Situation<'_>,
+) -> Result<Observation> {
     let (wave, paths) = (&plan.wave, &plan.lane.paths);
-    let mut observation = Observation::default();
+    let spoiled_bundles = spoiled_bundles(repo, state);
+    let mut observation = Observation { spoiled_bundles, ..Observation::default() };
     if !wave.checks.is_empty() || wave.agents.iter().any(|agent| !agent.checks.is_empty()) {
-        let own_files = [STATE_DIR, &paths.state_dir, &paths.orchestrator_dir].map(PathBuf::from);
-        observation.tree =
-            wave_workspace::snapshot(repo.root(), &own_files)?.map(|tree| tree.to_string());
+        observation.tree = tree(repo, plan)?;
     }
     let owed = wave.agents.iter().flat_map(owed_files);
     observation.present = owed.filter(|path| repo.path(path).exists()).cloned().collect();

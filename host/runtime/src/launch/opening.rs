@@ -1,8 +1,7 @@
 //! Taking up a wave: fixing its plan in the log, or going on with the one that is there.
 
 use anyhow::Result;
-use serde_json::{Value, json};
-use wave_engine::{Event, LaunchOptions, Record, RunPlan};
+use wave_engine::{Event, LaunchOptions, Record};
 use wave_store::Selection;
 
 use crate::desk::Desk;
@@ -46,34 +45,4 @@ fn reconsider_open_records(desk: &mut Desk) -> Result<()> {
         Ok(open.into_iter().filter(|record| record.kind.is_edge()).filter_map(reconsider).collect())
     })?;
     Ok(())
-}
-
-/// How the files now differ from the plan that a run is fixed to, a phrase for each difference.
-pub(super) fn differences(stored: &RunPlan, files: &RunPlan) -> Vec<String> {
-    let mut found = changed_keys("the lane's", &json!(stored.lane), &json!(files.lane));
-    let without_agents = |plan: &RunPlan| {
-        json!(wave_plan::Wave { agents: Vec::new(), file_hash: String::new(), ..plan.wave.clone() })
-    };
-    found.extend(changed_keys("the wave's", &without_agents(stored), &without_agents(files)));
-    found.extend(changed_keys("the plugin set's", &json!(stored.plugins), &json!(files.plugins)));
-    for agent in &stored.wave.agents {
-        match files.wave.agent(&agent.id) {
-            Some(edited) => found.extend(changed_keys(
-                &format!("{}'s", agent.id),
-                &json!(agent),
-                &json!(edited),
-            )),
-            None => found.push(format!("{} is gone", agent.id)),
-        }
-    }
-    let added = files.wave.agents.iter().filter(|agent| stored.wave.agent(&agent.id).is_none());
-    found.extend(added.map(|agent| format!("{} is new", agent.id)));
-    found
-}
-
-fn changed_keys(whose: &str, before: &Value, after: &Value) -> Vec<String> {
-    let fields = before.as_object().into_iter().flatten();
-    let changed = fields.filter(|(key, value)| *key != "fingerprint" && after[key] != **value);
-    let keys: Vec<_> = changed.map(|(key, _)| key.as_str()).collect();
-    Vec::from_iter((!keys.is_empty()).then(|| format!("{whose} {} changed", keys.join(", "))))
 }

@@ -2,59 +2,88 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use wave_engine::RunPlan;
+use wave_plan::{Agent, Executor};
 
 use super::invocation::{bare_input, locate};
+use super::{Order, observe, resident};
 use crate::Repo;
 use crate::plugins::Executors;
 
-/// For each agent, the executors of its chain that cannot start it on this machine. It is an
-/// error if that is all of them.
-pub(super) fn unusable_executors(
-    repo: &Repo,
-    plan: &RunPlan,
-) -> Result<BTreeMap<String, BTreeSet<String>>> {
-    let executors = Executors::new(repo, &plan.plugins);
-    // Only the plugin knows which program it starts, and most agents share their settings.
-    let mut programs = HashMap::new();
-    let (mut unusable, mut stranded) = (BTreeMap::new(), Vec::new());
-    for agent in &plan.wave.agents {
-        let mut missing = Vec::new();
-        for executor in &agent.execution.chain {
-            let key = (&executor.id, serde_json::to_string(&executor.settings)?);
-            let verdict: &Result<_, String> = programs.entry(key).or_insert_with(|| {
-                let launch =
-                    executors.launch(&executor.id, &bare_input(repo, plan, agent, executor));
-                launch
-                    .and_then(|it| locate(repo, &it.program))
-                    .map_err(|error| format!("{error:#}"))
-            });
-            missing.extend(verdict.clone().err().map(|why| (executor.id.clone(), why)));
-        }
-        let reasons = || missing.iter().map(|(_, why)| why.as_str()).collect::<Vec<_>>().join("; ");
-        let lacks = |id: &String| missing.iter().any(|(missing, _)| missing == id);
-        match agent.execution.chain.iter().position(|executor| !lacks(&executor.id)) {
-            None => stranded.push(format!("  - {}: {}", agent.id, reasons())),
-            Some(0) => {}
-            Some(usable) => tracing::warn!(
-                "{} will start on {}: {}",
-                agent.id,
-                agent.execution.chain[usable].id,
-                missing[0].1
-            ),
-        }
-        if !missing.is_empty() {
-            unusable.insert(agent.id.clone(), missing.into_iter().map(|(id, _)| id).collect());
-        }
-    }
-    if !stranded.is_empty() {
-        bail!(
-            "wave {} has agents that nothing on this machine can start:\n{}\n\
-             Install a runtime, or try the wave without a model: --force-executor local",
-            plan.wave.number,
-            stranded.join("\n")
+/// A wave that this machine can run.
+pub(super) struct Cleared {
+    pub(super) plan: RunPlan,
+    /// For each agent, the executors of its chain that cannot start it here.
+    pub(super) uninstalled: BTreeMap<String, BTreeSet<String>>,
+    pub(super) resident: Option<Agent>,
+}
+
+pub(super) fn clear(order: &Order<'_>, plan: RunPlan) -> Result<Cleared> {
+    require_base_tree(order.repo, &plan)?;
+    let uninstalled = uninstalled(order.repo, &plan)?;
+    let resident = resident::declare(order, &plan, &uninstalled)?;
+    Ok(Cleared { plan, uninstalled, resident })
+}
+
+fn require_base_tree(repo: &Repo, plan: &RunPlan) -> Result<()> {
+    let own = plan.wave.agents.iter().flat_map(|agent| &agent.checks);
+    if let Some(check) = own.chain(&plan.wave.checks).find(|check| check.fails_before) {
+        ensure!(
+            observe::tree(repo, plan)?.is_some(),
+            "`{}` is marked fails-before, which needs the workspace to be in a git repository",
+            check.command
         );
     }
-    Ok(unusable)
+    Ok(())
+}
+
+/// It is an error if an agent has no executor left.
+fn uninstalled(repo: &Repo, plan: &RunPlan) -> Result<BTreeMap<String, BTreeSet<String>>> {
+    let executors = Executors::new(repo, &plan.plugins);
+    let mut probe = Probe { repo, plan, executors, known: HashMap::new() };
+    let (mut uninstalled, mut stranded) = (BTreeMap::new(), Vec::new());
+    for agent in &plan.wave.agents {
+        let chain = &agent.execution.chain;
+        let obstacles =
+            chain.iter().filter_map(|it| Some((it.id.clone(), probe.obstacle(agent, it)?)));
+        let (ids, reasons): (BTreeSet<_>, Vec<_>) = obstacles.unzip();
+        match chain.iter().position(|executor| !ids.contains(&executor.id)) {
+            None => stranded.push(format!("  - {}: {}", agent.id, reasons.join("; "))),
+            Some(0) => {}
+            Some(at) => {
+                tracing::warn!("{} will start on {}: {}", agent.id, chain[at].id, reasons[0])
+            }
+        }
+        uninstalled.extend((!ids.is_empty()).then(|| (agent.id.clone(), ids)));
+    }
+    ensure!(
+        stranded.is_empty(),
+        "wave {} has agents that nothing on this machine can start:\n{}\n\
+         Install a runtime, or try the wave without a model: --force-executor local",
+        plan.wave.number,
+        stranded.join("\n")
+    );
+    Ok(uninstalled)
+}
+
+/// Only a plugin knows which program it starts. Most agents share their settings, so few ask.
+struct Probe<'a> {
+    repo: &'a Repo,
+    plan: &'a RunPlan,
+    executors: Executors,
+    known: HashMap<String, Option<String>>,
+}
+
+impl Probe<'_> {
+    /// Why this executor cannot start this agent here.
+    fn obstacle(&mut self, agent: &Agent, executor: &Executor) -> Option<String> {
+        let question = serde_json::json!([executor.id, executor.model, executor.settings]);
+        let ask = || {
+            let input = bare_input(self.repo, self.plan, agent, executor);
+            let launch = self.executors.launch(&executor.id, &input);
+            launch.and_then(|it| locate(self.repo, &it.program)).err().map(|it| format!("{it:#}"))
+        };
+        self.known.entry(question.to_string()).or_insert_with(ask).clone()
+    }
 }

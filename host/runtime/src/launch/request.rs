@@ -34,6 +34,8 @@ pub struct LaunchRequest {
     pub replan: bool,
     /// Leave finished agents' tmux sessions open.
     pub keep_sessions: bool,
+    /// Give each wave a resident orchestrator.
+    pub resident: bool,
     /// Where `run-state.json` goes.
     pub state_file: Option<PathBuf>,
     /// Where the manifest goes.
@@ -68,7 +70,7 @@ pub trait Reporter {
 pub enum Progress<'a> {
     /// The plan is valid, and these are its warnings.
     Planned { warnings: &'a Diagnostics },
-    /// A dry run has written this wave's files. `previews` follows the order of its agents.
+    /// A dry run has written this wave's files.
     Previewed { plan: &'a RunPlan, previews: &'a [Preview] },
     /// A wave is being taken up. `attach` is the command that shows its first agent's pane.
     WaveBegan { plan: &'a RunPlan, resumed: bool, attach: Option<&'a [String]> },
@@ -83,6 +85,10 @@ pub enum Progress<'a> {
 /// How a dry run would start one agent.
 #[derive(Clone, Debug)]
 pub struct Preview {
+    /// The agent, which may be the resident orchestrator.
+    pub agent_id: String,
+    /// Its title.
+    pub title: String,
     /// The exact command, quoted for a shell.
     pub command_line: String,
     /// The compiled prompt, from the workspace root.

@@ -1,22 +1,24 @@
 //! The loop that runs one wave: ask the engine, do what it says, log what happened.
 
-use std::sync::Arc;
-use std::time::{Duration, Instant};
-
 use anyhow::Result;
-use wave_engine::{Event, LaunchOptions, Outcome, Step, Time, next};
+use wave_engine::{Event, LaunchOptions, Outcome, Situation, Step, Time, next};
+use wave_plan::Agent;
 use wave_store::{Filter, Guard, Selection};
-use wave_supervisor::{Backend, Doorbell, Stop};
+use wave_supervisor::{Doorbell, Stop};
 
+use super::host::Host;
 use super::interrupts::{Interrupt, Interrupts};
-use super::jobs::Jobs;
+use super::jobs::{Ended, Jobs};
 use super::observe::observe;
+use super::pages::Pages;
+use super::resident::Resident;
 use super::{Progress, Reporter};
 use crate::api::Explanation;
 use crate::desk::{Desk, Snapshot};
 use crate::{exports, now, runs};
 
 /// How the loop ended.
+#[derive(PartialEq)]
 pub(super) enum WaveEnd {
     Decided(Outcome),
     Interrupted(Interrupt),
@@ -26,6 +28,7 @@ pub(super) struct WaveLoop<'a> {
     desk: Desk,
     known: Snapshot,
     options: LaunchOptions,
+    host: Host,
     jobs: Jobs,
     doorbell: Doorbell,
     interrupts: &'a mut Interrupts,
@@ -37,47 +40,54 @@ impl<'a> WaveLoop<'a> {
     pub(super) fn new(
         desk: Desk,
         options: LaunchOptions,
-        backend: Arc<dyn Backend>,
+        host: Host,
         interrupts: &'a mut Interrupts,
         reporter: &'a mut dyn Reporter,
     ) -> Result<Self> {
         // Listening starts before the first read, so that no event falls between the two.
         let doorbell = Doorbell::open(&desk.repo.doorbell())?;
         let known = desk.snapshot(&[Selection::All])?;
-        let jobs = Jobs::new(&desk, backend);
-        let wave_loop = Self {
-            desk,
-            known,
-            options,
-            jobs,
-            doorbell,
-            interrupts,
-            reporter,
-            pages: Pages::default(),
-        };
-        // A launcher that crashed may have logged a result and not written its files.
-        wave_loop.known.state.runs.keys().try_for_each(|agent| wave_loop.export_result(agent))?;
-        Ok(wave_loop)
+        let (jobs, pages) = (Jobs::new(&desk, host.clone(), options.clone()), Pages::default());
+        Ok(Self { desk, known, options, host, jobs, doorbell, interrupts, reporter, pages })
     }
 
-    pub(super) async fn run(mut self) -> Result<(WaveEnd, Explanation)> {
+    pub(super) async fn run(mut self, resident: Option<Agent>) -> Result<(WaveEnd, Explanation)> {
+        // A launcher that crashed may have logged a result and not written its files.
+        self.known.state.runs.keys().try_for_each(|agent| self.export_result(agent))?;
+        self.pages.resident = resident;
+        let resident = self.install_resident().await?;
         let end = self.drive().await?;
-        let situation = self.known.situation(&self.desk.plan);
-        exports::shared_views(&self.desk.repo, situation)?;
-        exports::control_plane_log(&self.desk, &self.known.state)?;
-        runs::on_pause(&self.desk, situation)?;
+        if let Some(resident) = resident.filter(|_| end != WaveEnd::Interrupted(Interrupt::Detach))
+        {
+            resident.stop().await;
+        }
+        let situation = self.situation();
+        let exported = exports::control_plane_log(&self.desk, situation.state)
+            .and_then(|()| self.pages.write(&self.desk, situation));
+        if let Err(error) = exported {
+            tracing::warn!("the wave's state is safe in the event log, but {error:#}");
+        }
         Ok((end, Explanation::of(situation, false)))
+    }
+
+    fn situation(&self) -> Situation<'_> {
+        self.known.situation(&self.desk.plan)
+    }
+
+    async fn install_resident(&self) -> Result<Option<Resident>> {
+        let (situation, agent) = (self.situation(), self.pages.resident.as_ref());
+        if agent.is_some() {
+            // The first thing that it does is read its signal file.
+            self.pages.write(&self.desk, situation)?;
+        }
+        Resident::install(&self.desk, situation, &self.options, &self.host, agent).await
     }
 
     async fn drive(&mut self) -> Result<WaveEnd> {
         loop {
             self.catch_up()?;
-            self.jobs.reconcile(
-                &self.desk,
-                self.known.situation(&self.desk.plan),
-                &self.options,
-            )?;
-            let interrupt = match next(self.known.situation(&self.desk.plan), now()) {
+            self.jobs.reconcile(&self.desk, self.known.situation(&self.desk.plan))?;
+            let interrupt = match next(self.situation(), now()) {
                 Step::Stop(outcome) => return Ok(WaveEnd::Decided(outcome)),
                 Step::Wait(until) => self.wait(until).await?,
                 step => match self.interrupts.pending().await {
@@ -95,16 +105,13 @@ impl<'a> WaveLoop<'a> {
     fn perform(&mut self, step: Step) -> Result<()> {
         let seen = self.known.head;
         match step {
-            // An attempt's start uses up the rerun request, so it must not miss a new one.
-            Step::Record(events) if !matches!(events[..], [Event::AttemptStarted { .. }]) => {
-                self.desk.record(&events)
-            }
-            Step::Record(events) | Step::Conclude(events) => {
+            Step::Record(events) => self.desk.record(&events),
+            Step::Conclude(events) => {
                 self.desk.record_if(&events, Guard::WaveUnchangedSince(seen)).map(drop)
             }
             Step::Write(records) => self.desk.write_since(seen, records).map(drop),
             Step::Observe => {
-                let observation = observe(&self.desk.repo, &self.desk.plan)?;
+                let observation = observe(&self.desk.repo, self.situation())?;
                 self.desk.record(&[Event::WorkspaceObserved(observation)])
             }
             Step::Wait(_) | Step::Stop(_) => Ok(()),
@@ -113,6 +120,7 @@ impl<'a> WaveLoop<'a> {
 
     /// Folds in the events that have been logged since the last look, ours and everyone else's.
     fn catch_up(&mut self) -> Result<()> {
+        self.desk.note_dependencies(&self.known.coordination)?;
         let mut entries = Vec::new();
         self.desk.store.scan(
             &Filter::of(&self.desk.scope, self.known.head),
@@ -124,21 +132,23 @@ impl<'a> WaveLoop<'a> {
         for (moment, event) in entries {
             self.known.head = moment.seq;
             self.known.state.apply(moment, event.clone());
-            match &event {
-                Event::RecordWritten(record) => {
-                    self.known.coordination.insert((**record).clone());
-                }
-                Event::AgentFinished { agent_id, .. } => self.export_result(agent_id)?,
-                _ => {}
-            }
-            self.pages.are_stale = true;
-            runs::on_event(&self.desk, self.known.situation(&self.desk.plan), &event)?;
-            self.reporter.report(Progress::Event {
-                situation: self.known.situation(&self.desk.plan),
-                event: &event,
-            });
+            self.known.coordination.apply(&event);
+            self.pages.outdate();
+            let situation = self.known.situation(&self.desk.plan);
+            self.export(&event)?;
+            self.reporter.report(Progress::Event { situation, event: &event });
         }
         Ok(())
+    }
+
+    fn export(&self, event: &Event) -> Result<()> {
+        let Desk { repo, plan, .. } = &self.desk;
+        match event {
+            Event::AgentFinished { agent_id, .. } => self.export_result(agent_id)?,
+            Event::AttemptEnded(_) => exports::adjudications(repo, plan, &self.known.state)?,
+            _ => {}
+        }
+        runs::on_event(&self.desk, self.situation(), event)
     }
 
     fn export_result(&self, agent_id: &str) -> Result<()> {
@@ -151,19 +161,21 @@ impl<'a> WaveLoop<'a> {
 
     async fn wait(&mut self, until: Option<Time>) -> Result<Option<Interrupt>> {
         exports::control_plane_log(&self.desk, &self.known.state)?;
-        let pages_due = self.pages.refresh(&self.desk, &self.known)?;
+        let pages_due = self.pages.refresh(&self.desk, self.known.situation(&self.desk.plan))?;
         let pause = until.map(|time| time.since(now())).into_iter().chain(pages_due).min();
         tokio::select! {
             biased;
             interrupt = self.interrupts.next() => return Ok(Some(interrupt)),
-            ended = self.jobs.next_end() => {
-                let events = self.jobs.collect(&self.desk, ended?)?;
-                self.desk.record(&events)?;
-            }
+            ended = self.jobs.next_end() => self.log_end(ended?)?,
             rung = self.doorbell.wait() => rung?,
             () = tokio::time::sleep(pause.unwrap_or_default()), if pause.is_some() => {}
         }
         Ok(None)
+    }
+
+    fn log_end(&mut self, ended: Ended) -> Result<()> {
+        let events = self.jobs.collect(&self.desk, ended)?;
+        self.desk.record(&events)
     }
 
     /// Stops every job and logs how far it got. A second interrupt skips their grace.
@@ -176,40 +188,9 @@ impl<'a> WaveLoop<'a> {
         while !self.jobs.is_empty() {
             tokio::select! {
                 _ = self.interrupts.next() => self.jobs.stop_all(Stop::Forced),
-                ended = self.jobs.next_end() => {
-                    let events = self.jobs.collect(&self.desk, ended?)?;
-                    self.desk.record(&events)?;
-                }
+                ended = self.jobs.next_end() => self.log_end(ended?)?,
             }
         }
         self.catch_up().map(|()| interrupt)
-    }
-}
-
-/// Keeps the board and the running agents' inboxes current, in at most a tenth of the time.
-#[derive(Default)]
-struct Pages {
-    are_stale: bool,
-    rest_until: Option<Instant>,
-}
-
-impl Pages {
-    /// Returns how long it will be until stale pages may be written.
-    fn refresh(&mut self, desk: &Desk, known: &Snapshot) -> Result<Option<Duration>> {
-        let began = Instant::now();
-        let rest = self.rest_until.and_then(|until| until.checked_duration_since(began));
-        if !self.are_stale || rest.is_some() {
-            return Ok(rest.filter(|_| self.are_stale));
-        }
-        let situation = known.situation(&desk.plan);
-        exports::shared_views(&desk.repo, situation)?;
-        for agent in
-            known.state.running_agents().filter_map(|run| desk.plan.wave.agent(&run.start.agent_id))
-        {
-            exports::inbox(&desk.repo, situation, agent)?;
-        }
-        runs::on_pause(desk, situation)?;
-        *self = Self { are_stale: false, rest_until: Some(began + began.elapsed() * 10) };
-        Ok(None)
     }
 }

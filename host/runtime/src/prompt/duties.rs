@@ -83,7 +83,7 @@ fn eval_target(target: &EvalTarget) -> String {
     )
 }
 
-pub(super) fn markers(situation: Situation<'_>, agent: &Agent, pass: Pass) -> String {
+pub(super) fn markers(agent: &Agent, pass: Pass) -> String {
     let (mut templates, mut notes) = (Vec::new(), Vec::new());
     if let Some((template, note)) =
         review(agent.role).filter(|_| agent.role != Role::Design || pass == Pass::Design)
@@ -101,14 +101,11 @@ pub(super) fn markers(situation: Situation<'_>, agent: &Agent, pass: Pass) -> St
     } else if agent.role == Role::ContEval {
         notes.push("Change nothing but your report.");
     }
-    let deploys = matches!(agent.role, Role::Infra | Role::Deploy)
-        || situation.wave().deploy_kind().is_some();
     format!(
         "## How to finish\n\nEnd your final message with these lines, each on a line of its own, with every \
-         <placeholder> filled in. `wave signal --help` shows a way to print them.\n\n```text\n{}\n```\n\n{}\n\n{PROGRESS}{}",
+         <placeholder> filled in. `wave signal --help` shows a way to print them.\n\n```text\n{}\n```\n\n{}\n\n{PROGRESS}",
         templates.join("\n"),
         notes.join(" "),
-        if deploys { OPERATIONS } else { OPERATIONS_IN_BRIEF },
     )
 }
 
@@ -116,15 +113,10 @@ const BUILDER: &str = "\
 [wave-proof] completion=<contract|integrated|authoritative|live> durability=<none|ephemeral|durable> proof=<unit|integration|live> state=<met|gap> detail=<note>
 [wave-doc-delta] state=<none|owned|shared-plan> paths=<a,b> detail=<note>";
 
-const PROGRESS: &str =
-    "On the way you may print `[wave-phase] <coding|validating|deploying|finalizing>`";
-
-const OPERATIONS_IN_BRIEF: &str = ", `[deploy-status] service=<id> state=<deploying|healthy|failed|rolledover> detail=<note>` \
-and `[infra-status] kind=<kind> target=<id> state=<conformant|drift|blocked|failed> detail=<note>`.";
-
-const OPERATIONS: &str = ". Report on what you deploy or inspect, unindented:
+const PROGRESS: &str = "On the way you may report your phase, and what you deploy or inspect, unindented:
 
 ```text
+[wave-phase] <coding|validating|deploying|finalizing>
 [deploy-status] service=<id> state=<deploying|healthy|failed|rolledover> detail=<note>
 [infra-status] kind=<conformance|role-drift|dependency|identity|admission|action> target=<id> \
 state=<checking|setup-required|setup-in-progress|conformant|drift|blocked|failed|action-required|action-approved|action-complete> detail=<note>

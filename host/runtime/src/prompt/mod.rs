@@ -7,7 +7,13 @@ use std::path::Path;
 use wave_engine::{AgentStart, Ending, Failure, Kind, Pass, Situation};
 use wave_plan::{Agent, Role};
 
-use crate::layout::Layout;
+use crate::layout::{Layout, file_name};
+use crate::runs::RESIDENT;
+
+/// Any other agent's slug starts with its wave's number.
+pub(crate) fn is_resident(agent: &Agent) -> bool {
+    agent.slug == RESIDENT
+}
 
 /// All that goes into the prompt of one run.
 pub(crate) struct Briefing<'a> {
@@ -15,6 +21,7 @@ pub(crate) struct Briefing<'a> {
     pub(crate) situation: Situation<'a>,
     pub(crate) agent: &'a Agent,
     pub(crate) start: &'a AgentStart,
+    pub(crate) skill_ids: &'a [String],
     pub(crate) skill_catalog: &'a str,
     pub(crate) shared_summary: &'a str,
     pub(crate) inbox: &'a str,
@@ -22,20 +29,28 @@ pub(crate) struct Briefing<'a> {
 
 impl Briefing<'_> {
     pub(crate) fn prompt(&self) -> String {
-        let sections = [
-            self.heading(),
-            self.rules(),
-            self.coordination(),
-            duties::owed(self.situation, self.agent, self.start.pass),
-            duties::markers(self.situation, self.agent, self.start.pass),
+        let Self { situation, agent, start, .. } = *self;
+        let mut sections = vec![self.heading()];
+        if is_resident(agent) {
+            sections.extend([include_str!("resident.md").trim_end().into(), self.coordination()]);
+        } else {
+            sections.extend([
+                self.rules(),
+                self.coordination(),
+                duties::owed(situation, agent, start.pass),
+                duties::markers(agent, start.pass),
+            ]);
+        }
+        sections.extend([
             self.setback(),
             self.messages(),
+            self.signals(),
             self.skill_catalog.trim().into(),
             self.outside_docs(),
-            format!("## Your task\n\n{}", self.agent.prompt),
-        ];
-        let present: Vec<_> = sections.into_iter().filter(|section| !section.is_empty()).collect();
-        present.join("\n\n").replace('\r', "") + "\n"
+            format!("## Your task\n\n{}", agent.prompt),
+        ]);
+        sections.retain(|section| !section.is_empty());
+        sections.join("\n\n").replace('\r', "") + "\n"
     }
 
     /// For runtimes that take a system prompt.
@@ -52,18 +67,19 @@ impl Briefing<'_> {
     fn heading(&self) -> String {
         let Self { agent, start, .. } = self;
         let (wave, lane) = (self.situation.wave(), &self.situation.plan.lane.name);
-        let pass = match (Pass::all(agent), start.pass) {
-            ([_, _], Pass::Design) => ", design-pass",
-            ([_, _], Pass::Work) => ", implementation-pass",
-            _ => "",
+        let role = match (Pass::all(agent), start.pass) {
+            _ if is_resident(agent) => "orchestrator".into(),
+            ([_, _], Pass::Design) => format!("{}, design-pass", agent.role),
+            ([_, _], Pass::Work) => format!("{}, implementation-pass", agent.role),
+            _ => agent.role.to_string(),
         };
         let is_present = |(_, id): &(Role, &str)| wave.agent(id).is_some();
         let closers = wave.bindings.all().into_iter().filter(is_present);
         let closers: Vec<_> = closers.map(|(role, id)| format!("{role} {id}")).collect();
         let facts = [
             Some(format!(
-                "Role: {}{pass}; lane {lane}; attempt {}; runtime {}",
-                agent.role, start.attempt, start.executor
+                "Role: {role}; lane {lane}; attempt {}; runtime {}",
+                start.attempt, start.executor
             )),
             Some(format!("Working directory: {}", self.root.display())),
             (!closers.is_empty()).then(|| format!("Closure agents: {}", closers.join(", "))),
@@ -130,6 +146,21 @@ impl Briefing<'_> {
             quoted(self.shared_summary),
             layout.inbox(self.agent),
             quoted(self.inbox)
+        )
+    }
+
+    fn signals(&self) -> String {
+        let name = match self.agent {
+            agent if is_resident(agent) => RESIDENT,
+            agent if self.skill_ids.iter().any(|id| id == "signal-hygiene") => file_name(agent),
+            _ => return String::new(),
+        };
+        let layout = Layout::of(self.situation.plan);
+        format!(
+            "## Waiting for news\n\n- Signal file: {}\n- Ack file: {}\n\n{}",
+            layout.file("signals", &format!("/{name}.json")),
+            layout.file("signals", &format!("/acks/{name}.json")),
+            include_str!("signals.md").trim_end()
         )
     }
 

@@ -1,0 +1,44 @@
+//! The machine that jobs run on.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use wave_plan::SessionBackend;
+use wave_supervisor::{
+    Backend, ProcessBackend, TmuxBackend, TmuxNames, WatcherCommand, auto_backend,
+};
+
+use super::Order;
+use crate::WATCH_COMMAND;
+
+#[derive(Clone)]
+pub(super) struct Host {
+    pub(super) backend: Arc<dyn Backend>,
+    /// This `wave`. It is looked up once, since an upgrade would make the answer a deleted file.
+    pub(super) program: PathBuf,
+}
+
+impl Host {
+    pub(super) fn for_order(Order { repo, request, planner }: &Order<'_>) -> Result<Self> {
+        let program = std::env::current_exe()?;
+        let mut watcher = WatcherCommand::new(&program, [WATCH_COMMAND]);
+        for (name, value) in wave_plan::local_env(repo.root())? {
+            watcher = watcher.env(name, value);
+        }
+        let names = TmuxNames::new(&planner.lane.project, &planner.lane.name, repo.root());
+        let backend = match request.backend.unwrap_or(planner.lane.session_backend) {
+            SessionBackend::Auto => auto_backend(watcher, names),
+            SessionBackend::Tmux => Arc::new(TmuxBackend::new(watcher, names)?),
+            SessionBackend::Process => Arc::new(ProcessBackend::new(watcher)),
+        };
+        Ok(Self { backend, program })
+    }
+
+    /// Removes the sessions of finished jobs. Those only show things, so failing to is no error.
+    pub(super) fn clean_up(&self) {
+        if let Err(error) = self.backend.clean_up() {
+            tracing::warn!("finished sessions were not removed: {error}");
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! Takes the cleared waves through their loops, and keeps the lane's own files up to date.
+
+use std::collections::BTreeSet;
+use std::ops::ControlFlow;
+
+use anyhow::{Context, Result};
+use wave_engine::{Kind, LaunchOptions, RunPlan};
+use wave_store::Selection;
+
+use super::host::Host;
+use super::interrupts::Interrupts;
+use super::invocation::session_name;
+use super::journal::Journal;
+use super::preflight::Cleared;
+use super::wave_loop::{WaveEnd, WaveLoop};
+use super::{LaunchEnd, Order, Progress, Reporter, list, opening};
+use crate::api::Explanation;
+use crate::desk::{Caller, Desk, Mode};
+use crate::{Address, Repo};
+
+const AGENTS_GO_ON: &str =
+    "the launcher stopped; agents that are running go on, and the next launch adopts them";
+
+pub(super) struct Launcher<'a> {
+    order: &'a Order<'a>,
+    orchestrator_id: String,
+    host: Host,
+    journal: Journal,
+    interrupts: Interrupts,
+    reporter: &'a mut dyn Reporter,
+}
+
+impl<'a> Launcher<'a> {
+    pub(super) fn new(order: &'a Order<'a>, reporter: &'a mut dyn Reporter) -> Result<Self> {
+        let orchestrator_id = match order.request.options.orchestrator_id.as_str() {
+            "" => format!("{}-orch-{}", order.planner.lane.name, std::process::id()),
+            chosen => chosen.into(),
+        };
+        let (interrupts, host) = (Interrupts::listen()?, Host::for_order(order)?);
+        let journal = Journal::open(order, &orchestrator_id)?;
+        Ok(Self { order, orchestrator_id, host, journal, interrupts, reporter })
+    }
+
+    pub(super) async fn run(mut self, waves: Vec<Cleared>) -> Result<LaunchEnd> {
+        // Both files are written now, so that a bad path is found before anything is paid for.
+        self.order.export_run_state()?;
+        let numbers = list(waves.iter().map(|wave| wave.plan.wave.number));
+        let note = self.order.request.note.as_deref().unwrap_or_default();
+        self.journal.note("launch", &format!("Waves {numbers}. {note}"))?;
+        self.tidy_sessions();
+        for wave in waves {
+            if let Some(explanation) = self.earlier_blocker(&wave.plan)? {
+                return Ok(LaunchEnd::HeldBack(explanation));
+            }
+            let (end, explanation) = self.run_wave(wave).await?;
+            if let ControlFlow::Break(end) = self.conclude(end, explanation) {
+                return Ok(end);
+            }
+        }
+        Ok(LaunchEnd::Finished)
+    }
+
+    /// A hard blocker holds back every later wave, even if it came after its own wave had closed.
+    fn earlier_blocker(&self, plan: &RunPlan) -> Result<Option<Explanation>> {
+        let Order { repo, request, planner } = self.order;
+        let store = repo.store()?;
+        let mut waves = BTreeSet::from_iter(planner.wave_numbers());
+        waves.extend(planner.launched(&store)?);
+        for &wave in waves.range(..plan.wave.number) {
+            let blocking = store.records(&planner.scope(wave), Selection::Blocking)?;
+            if blocking.iter().any(|record| record.kind == Kind::Blocker && record.blocks_hard()) {
+                let address = Address { wave: Some(wave), ..request.address.clone() };
+                let earlier = Desk::open(repo, &address, Caller::Launcher, Mode::Read)?;
+                let snapshot = earlier.snapshot(&[Selection::Blocking])?;
+                return Ok(Some(Explanation::held_back(plan, snapshot.situation(&earlier.plan))));
+            }
+        }
+        Ok(None)
+    }
+
+    async fn run_wave(&mut self, wave: Cleared) -> Result<(WaveEnd, Explanation)> {
+        let Cleared { plan, uninstalled, resident } = wave;
+        let Order { repo, request, planner } = self.order;
+        let options = LaunchOptions {
+            orchestrator_id: self.orchestrator_id.clone(),
+            uninstalled,
+            ..request.options.clone()
+        };
+        let (store, scope) = (repo.store()?, planner.scope(plan.wave.number));
+        let mut desk =
+            Desk { repo: Repo::clone(repo), store, scope, plan, caller: Caller::Launcher };
+        self.announce(&desk)?;
+        opening::begin(&mut desk, &options)?;
+        let host = self.host.clone();
+        let wave_loop = WaveLoop::new(desk, options, host, &mut self.interrupts, self.reporter);
+        async { wave_loop?.run(resident).await }.await.context(AGENTS_GO_ON)
+    }
+
+    fn announce(&mut self, desk: &Desk) -> Result<()> {
+        let first = desk.plan.wave.agents.iter().min_by_key(|agent| agent.role);
+        let session = first.map(|agent| session_name(desk.scope.wave, agent));
+        let attach = session.and_then(|name| self.host.backend.attach_command(&name));
+        self.reporter.report(Progress::WaveBegan {
+            plan: &desk.plan,
+            resumed: desk.store.state(&desk.scope)?.is_under_way(),
+            attach: attach.as_deref(),
+        });
+        Ok(())
+    }
+
+    /// The verdict is in the log by now, so no failure to write it elsewhere may change the exit.
+    fn conclude(&mut self, end: WaveEnd, explanation: Explanation) -> ControlFlow<LaunchEnd> {
+        let warn = |error: anyhow::Error| tracing::warn!("{error:#}");
+        let completed = self.order.export_run_state().map_err(warn);
+        self.journal
+            .note(&explanation.phase.to_string(), &explanation.headline)
+            .unwrap_or_else(warn);
+        self.tidy_sessions();
+        ControlFlow::Break(match end {
+            WaveEnd::Decided(outcome) if outcome.is_completed() => {
+                if let Ok(completed) = &completed {
+                    let state_file = &self.order.state_file();
+                    self.reporter.report(Progress::WaveClosed { state_file, completed });
+                }
+                return ControlFlow::Continue(());
+            }
+            WaveEnd::Decided(outcome) => LaunchEnd::Stopped(outcome, explanation),
+            WaveEnd::Interrupted(interrupt) => LaunchEnd::Interrupted(interrupt, explanation),
+        })
+    }
+
+    fn tidy_sessions(&self) {
+        if !self.order.request.keep_sessions {
+            self.host.clean_up();
+        }
+    }
+}
