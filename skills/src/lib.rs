@@ -19,7 +19,8 @@ pub fn bundle(id: &str) -> Option<Vec<(&'static str, &'static str)>> {
     files.map(|(path, text)| Some((path.strip_prefix(id)?.strip_prefix('/')?, text))).collect()
 }
 
-/// The config, the role prompts and a first wave: each one's path in a workspace, and its text.
+/// The config, the role prompts, a first wave and the wrapper scripts: each one's path in a
+/// workspace, and its text.
 pub fn starter_files() -> Vec<(&'static str, &'static str)> {
     files(&STARTER)
 }

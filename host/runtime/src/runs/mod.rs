@@ -1,16 +1,70 @@
-//! Unattended runs.
+//! Runs that nobody sits in front of.
+//!
+//! A [`Queue`] holds a lane's submitted runs and sees them through, whichever process dies.
+//! [`next_move`] steers a whole lane. [`Signals`] tell scripts and agents when to look, and each
+//! attempt leaves a trace bundle that [`verify_trace`] replays.
+
+mod attach;
+mod autonomous;
+mod queue;
+mod security;
+mod signals;
+mod trace;
 
 use anyhow::Result;
+pub use attach::AgentOutput;
+pub use autonomous::{Move, next_move};
+pub use queue::{
+    DAEMON_COMMAND, Daemon, LAUNCHER_COMMAND, Lifetime, Queue, RunAgent, RunReport, RunStatus,
+};
+use serde_json::Value;
+pub(crate) use signals::signals;
+pub use signals::{
+    Ack, Listener, RESIDENT, ReadSignals, Signal, SignalState, Signals, Subject, Word,
+};
+pub use trace::{Verification, verify_trace};
 use wave_engine::{Event, Situation};
+use wave_plan::Role;
 
 use crate::desk::Desk;
 
 /// Called by the launcher for each event once it is folded in.
-pub(crate) fn on_event(_: &Desk, _: Situation<'_>, _: &Event) -> Result<()> {
-    Ok(())
+pub(crate) fn on_event(desk: &Desk, situation: Situation<'_>, event: &Event) -> Result<()> {
+    let reviews = |id: &str| situation.with_role(Role::Security).any(|agent| agent.id == id);
+    match event {
+        Event::AttemptEnded(_) => {
+            warn_of(trace::write_latest(desk, situation.state));
+            Ok(())
+        }
+        Event::AttemptStarted { .. } | Event::StageSkipped { role: Role::Security, .. } => {
+            security::write(&desk.repo, situation)
+        }
+        Event::AgentStarted(start) if reviews(&start.agent_id) => {
+            security::write(&desk.repo, situation)
+        }
+        Event::AgentFinished { agent_id, .. } if reviews(agent_id) => {
+            security::write(&desk.repo, situation)
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Called by the launcher before it waits, at most a tenth of the time, and when it stops.
-pub(crate) fn on_pause(_: &Desk, _: Situation<'_>) -> Result<()> {
-    Ok(())
+pub(crate) fn on_pause(desk: &Desk, situation: Situation<'_>) -> Result<()> {
+    warn_of(trace::write_missing(desk, situation.state));
+    signals::refresh(desk).map(drop)
+}
+
+/// A trace is not worth ending a launch over.
+fn warn_of(written: Result<()>) {
+    if let Err(error) = written {
+        tracing::warn!("{error:#}");
+    }
+}
+
+/// The report of the submitted run that the lane's daemon is at, for `wave control status`.
+pub(crate) fn supervisor(desk: &Desk) -> Result<Option<Value>> {
+    let queue = Queue::of_desk(desk);
+    let current = queue.daemon().and_then(|_| queue.open_run_ids().into_iter().next());
+    current.map(|run_id| Ok(serde_json::to_value(queue.report(&run_id)?)?)).transpose()
 }
