@@ -9,7 +9,7 @@ use wave_runtime::{Address, Repo};
 
 use crate::terminal::print_json;
 
-/// How a command ended. `docs/commands.md` lists the codes.
+/// How a command ended. `docs/running.md` lists the codes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Exit {
     Success,

@@ -3,7 +3,7 @@
 use wave_plan::{Agent, Role, Wave};
 
 use crate::markers::Claims;
-use crate::{AgentResult, AgentRun, Coordination, Ending, Pass, RunPlan, Skip, WaveState};
+use crate::{AgentResult, AgentRun, Coordination, Ending, Moment, Pass, RunPlan, Skip, WaveState};
 
 /// A wave's plan, its progress and its records.
 #[derive(Clone, Copy, Debug)]
@@ -37,17 +37,19 @@ impl<'a> Situation<'a> {
         self.agents().filter(|agent| !agent.role.is_closure())
     }
 
-    /// The agents whose work a closure stage judges.
-    pub(crate) fn before(self, role: Role) -> impl Iterator<Item = &'a Agent> {
-        self.agents().filter(move |agent| agent.role < role)
+    /// Whether work that this closure stage judges was begun after `moment`. The edits of an agent
+    /// that has since left the plan are still there, so they count.
+    pub(crate) fn has_new_work(self, role: Role, moment: Moment) -> bool {
+        let mut started =
+            self.state.runs.keys().filter(|id| self.state.has_started_since(id, moment));
+        started.any(|id| self.wave().agent(id).is_none_or(|agent| agent.role < role))
     }
 
     /// Why the latest attempt did without this role, if it did and no earlier agent has run since.
     pub fn skip(self, role: Role) -> Option<Skip> {
         let attempt = self.state.attempts.last()?;
         let decided = *attempt.skipped_at.get(&role)?;
-        let has_lapsed = self.before(role).any(|it| self.state.has_started_since(&it.id, decided));
-        attempt.skipped.get(&role).copied().filter(|_| !has_lapsed)
+        attempt.skipped.get(&role).copied().filter(|_| !self.has_new_work(role, decided))
     }
 
     /// The agent's latest run of a pass, if it ran to its end as the agent is declared now.

@@ -155,12 +155,13 @@ impl IntegrationSummary {
     }
 
     fn note_results(&mut self, situation: Situation<'_>) {
+        let builders = situation.agents().filter(|agent| agent.builder);
+        self.proof_gaps.extend(
+            builders.filter_map(|it| gates::first_fault(situation, it)).map(|it| it.detail),
+        );
         for (agent, claims) in situation.agents().filter_map(|it| Some((it, situation.claims(it)?)))
         {
             let by_agent = |text: &str| format!("{}: {}", agent.id, clip(text, 160));
-            if agent.builder {
-                self.proof_gaps.extend(gates::first_fault(situation, agent).map(|it| it.detail));
-            }
             for gap in &claims.gaps {
                 let list = match gap.kind {
                     GapKind::Docs => &mut self.doc_gaps,

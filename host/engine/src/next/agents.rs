@@ -96,12 +96,10 @@ impl Turn<'_> {
     /// only until an earlier agent runs again.
     pub(super) fn is_current(self, agent: &Agent, run: &AgentRun) -> bool {
         let situation = self.situation;
-        let has_changed = |earlier: &Agent| {
-            situation.state.has_started_since(&earlier.id, run.started)
-                || !earlier.role.is_closure() && situation.result(earlier).is_none()
-        };
         !agent.role.is_closure()
-            || run.launch == self.launch.number && !situation.before(agent.role).any(has_changed)
+            || run.launch == self.launch.number
+                && !situation.has_new_work(agent.role, run.started)
+                && situation.workers().all(|worker| situation.result(worker).is_some())
     }
 
     fn start(self, attempt: &Attempt, agent: &Agent, pass: Pass, offset: usize) -> AgentStart {

@@ -59,7 +59,9 @@ fn a_conversation_is_resumed_only_if_it_was_cut_short_on_the_same_executor() {
     after(Ending::Auth { message: String::new() }).launch("A1 | A1 => 0");
     after(Ending::TimedOut)
         .agent("A1", |agent| plans::run_on(agent, &["codex", "claude"]))
-        .launch("A1 | A1@claude => 0");
+        .retries(2)
+        .script("A1", [Ends(Ending::TimedOut)])
+        .launch("A1 | A1+ | A1@claude => 0");
 }
 
 #[test]

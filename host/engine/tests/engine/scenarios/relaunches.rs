@@ -71,6 +71,16 @@ fn after_a_replan_an_adopted_closure_agent_still_runs_alone() {
 }
 
 #[test]
+fn the_work_of_an_agent_that_has_left_the_plan_is_still_judged() {
+    wave("A1 A8")
+        .launch("A1 A8")
+        .with(|world| world.plan.wave.agents.push(plans::agent("A2")))
+        .launch("A2")
+        .with(|world| world.plan.wave.agents.pop())
+        .launch("A8 => 0");
+}
+
+#[test]
 fn naming_an_agent_reruns_it_and_the_stages_after_it() {
     wave("A1 A2 A0").launch("A1&A2 A0 => 0").rerun("A2").launch("A2 A0 => 0");
     wave("A1 A8 A9 A0").retries(0).launch("A1 A8 A9 A0").rerun("A9").goes_on("| A9 A0 => 0");
