@@ -92,11 +92,14 @@ const FILES: [&str; 10] = [
 ];
 
 /// Parts of the paths that are expected to differ.
-const EXCUSED: [&str; 2] = [
+const EXCUSED: [&str; 4] = [
     // These keys are random ids.
     ".byId.coord-",
     // Wave JS records a wave as blocked before its first launch, so only its list has an item.
     ".blockedReasons[].",
+    // These name Wave JS's private bookkeeping, which we do not write.
+    ".dashboardPath",
+    ".statusFiles",
 ];
 
 #[test]
