@@ -13,7 +13,8 @@
 //! it was granted; it can reach nothing else. A panic reaches the user with its message.
 //!
 //! Built for `wasm32-unknown-unknown`, the crate is the plugin's code. Built natively, it is an
-//! ordinary library that [`testing`] can drive, with a `manifest()` function for the packer.
+//! ordinary library that [`testing`] can drive. `wave plugin new` writes such a crate, and
+//! `wave plugin build` makes it a component.
 
 pub mod executor;
 mod host;
@@ -50,14 +51,24 @@ fn configure<T: Settings>(settings: &str) -> Result<T, String> {
 macro_rules! __export {
     ($plugin:ty, $name:literal, $world:literal, $module:ident, $trait:ident) => {
         #[cfg(target_family = "wasm")]
-        #[allow(unsafe_code)]
+        #[allow(unsafe_code, unexpected_cfgs)]
         const _: () = {
-            type Exported = $crate::Export<$plugin>;
+            #[cfg(not(wave_manifest))]
+            const _: () = {
+                type Exported = $crate::Export<$plugin>;
     $crate::$module::bindings::export!(Exported with_types_in $crate::$module::bindings);
+            };
+
+            // `wave plugin build` first makes a module that only says where its manifest is.
+            #[cfg(wave_manifest)]
+            #[unsafe(no_mangle)]
+            extern "C" fn wave_manifest() -> u64 {
+                let json = manifest().leak();
+                (json.as_ptr() as u64) << 32 | json.len() as u64
+            }
         };
 
         /// The plugin's manifest, as JSON.
-        #[cfg(not(target_family = "wasm"))]
         pub fn manifest() -> String {
             $crate::manifest::Manifest {
                 name: $name,

@@ -12,9 +12,9 @@
 //! impl Policy for Watched {
 //!     fn decide(&self, record: &Record, _now: u64) -> Decision {
 //!         if record.artifact_refs.iter().any(|path| path.starts_with(&self.prefix)) {
-//!             record.decision(Severity::Hard, true, "it touches a watched path")
+//!             record.change_to(Severity::Hard, "it touches a watched path")
 //!         } else {
-//!             record.decision(Severity::Advisory, false, "it touches no watched path")
+//!             record.so_far()
 //!         }
 //!     }
 //! }
@@ -74,6 +74,57 @@ impl Record {
     pub fn decision(&self, severity: Severity, blocking: bool, reason: &str) -> Decision {
         let (id, reason) = (self.id.clone(), reason.into());
         Decision { id, severity, blocking, reason, ask_again_at: None }
+    }
+
+    /// What the policy before this one decided, or [the usual](Self::usual) if there is none.
+    pub fn so_far(&self) -> Decision {
+        self.earlier.clone().unwrap_or_else(|| self.usual())
+    }
+
+    /// Gives the record this severity, which blocks unless it is `stale` or `advisory`.
+    ///
+    /// A record that was declared critical stays as it is [so far](Self::so_far), since the host
+    /// would refuse to lower it.
+    pub fn change_to(&self, severity: Severity, reason: &str) -> Decision {
+        if self.declared_severity.is_some_and(Severity::is_critical) {
+            return self.so_far();
+        }
+        self.decision(severity, !matches!(severity, Severity::Stale | Severity::Advisory), reason)
+    }
+
+    /// What `wave`'s default policy decides: a declaration stands, and the kind settles the rest.
+    pub fn usual(&self) -> Decision {
+        let by_kind = self.by_kind();
+        let blocking = self.declared_blocking.unwrap_or(by_kind.is_some());
+        let (severity, reason) = match (self.declared_severity, by_kind) {
+            (Some(declared), _) => (declared, "its author declared the severity"),
+            (None, None) => (Severity::Advisory, "this kind of record only informs"),
+            (None, Some(_)) if !blocking => (Severity::Advisory, "it was declared not to block"),
+            (None, Some(by_kind)) => by_kind,
+        };
+        self.decision(severity, blocking, reason)
+    }
+
+    /// The severity of the kinds that block by default, and the reason for it.
+    fn by_kind(&self) -> Option<(Severity, &'static str)> {
+        Some(match (self.kind.as_str(), self.priority) {
+            ("human-escalation" | "human-feedback", _) => (Severity::Hard, "it waits for a person"),
+            ("request" | "clarification-request", _) => {
+                (Severity::ClosureCritical, "it must be answered before the wave closes")
+            }
+            ("blocker", Priority::High | Priority::Urgent) => {
+                (Severity::Hard, "it is a blocker of high or urgent priority")
+            }
+            ("blocker", _) => (Severity::Soft, "it is a blocker of low or normal priority"),
+            _ => return None,
+        })
+    }
+}
+
+impl Severity {
+    /// Whether this is `proof-critical` or `closure-critical`.
+    pub fn is_critical(self) -> bool {
+        matches!(self, Self::ProofCritical | Self::ClosureCritical)
     }
 }
 

@@ -31,7 +31,7 @@ pub struct Grants {
 pub struct Access {
     /// The grants that the user approved. Only those that the plugin also declares count.
     pub approved: Grants,
-    /// The folder that granted reads are relative to.
+    /// The folder that granted reads are relative to. The empty path holds no files.
     pub workspace: PathBuf,
 }
 

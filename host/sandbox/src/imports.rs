@@ -1,6 +1,4 @@
-//! The host's side of `wave:host`: all that a plugin can reach.
-
-use std::io::ErrorKind;
+//! The host's side of `wave:host`: all that a plugin can ask of `wave`.
 
 use wasmtime::StoreContextMut;
 use wasmtime::component::Linker;
@@ -8,8 +6,9 @@ use wasmtime::component::Linker;
 use crate::fault::printable;
 use crate::grants::Permissions;
 use crate::limits::MemoryBudget;
+use crate::wasi::Wasi;
 use crate::wire::{enums, variants};
-use crate::{Cause, Digest, FileRead, Limits, MAX_READ_BYTES, workspace};
+use crate::{Cause, FileRead, Limits, MAX_READ_BYTES, Plugin, workspace};
 
 /// The bytes of log messages and paths that one call may hand to the host.
 const MAX_CHATTER_BYTES: usize = 1 << 20;
@@ -38,11 +37,12 @@ use types::{Level, ReadError};
 
 /// What the host keeps for one instance.
 pub(crate) struct Host {
-    plugin: String,
+    pub(crate) plugin: Plugin,
     permissions: Permissions,
     pub(crate) limits: Limits,
     pub(crate) memory: MemoryBudget,
     pub(crate) tally: Tally,
+    pub(crate) wasi: Wasi,
 }
 
 /// What the current call has been given, and has asked for.
@@ -55,18 +55,21 @@ pub(crate) struct Tally {
 }
 
 impl Host {
-    pub(crate) fn new(plugin: String, permissions: Permissions, limits: Limits) -> Self {
+    pub(crate) fn new(plugin: Plugin, permissions: Permissions) -> Self {
+        let (limits, wasi) = (plugin.limits(), Wasi::new(plugin.seed));
         let memory = MemoryBudget(limits.memory);
-        Self { plugin, permissions, limits, memory, tally: Tally::default() }
+        Self { plugin, permissions, limits, memory, tally: Tally::default(), wasi }
     }
 
-    fn hear(&mut self, text: &str) -> Result<(), Cause> {
-        self.tally.chatter_bytes += IMPORT_CALL_BYTES + text.len();
+    /// Counts an import call that makes the host handle `bytes`.
+    pub(crate) fn hear(&mut self, bytes: usize) -> Result<(), Cause> {
+        let bytes = bytes.saturating_add(IMPORT_CALL_BYTES);
+        self.tally.chatter_bytes = self.tally.chatter_bytes.saturating_add(bytes);
         if self.tally.chatter_bytes > MAX_CHATTER_BYTES { Err(Cause::Flood) } else { Ok(()) }
     }
 }
 
-type Context<'a> = StoreContextMut<'a, Host>;
+pub(crate) type Context<'a> = StoreContextMut<'a, Host>;
 
 pub(crate) fn define(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
     let mut log = linker.instance("wave:host/log@0.1.0")?;
@@ -77,8 +80,8 @@ pub(crate) fn define(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
 
 fn write(mut store: Context<'_>, (level, message): (Level, String)) -> wasmtime::Result<()> {
     let host = store.data_mut();
-    host.hear(&message)?;
-    let (plugin, message) = (&host.plugin, printable(&message));
+    host.hear(message.len())?;
+    let (plugin, message) = (&host.plugin.manifest().name, printable(&message));
     match level {
         Level::Debug => tracing::debug!("plugin {plugin}: {message}"),
         Level::Info => tracing::info!("plugin {plugin}: {message}"),
@@ -96,20 +99,21 @@ fn read(
     (path,): (String,),
 ) -> wasmtime::Result<(Result<String, ReadError>,)> {
     let host = store.data_mut();
-    host.hear(&path)?;
-    let result = workspace::read(&host.permissions, &path, MAX_READ_BYTES - host.tally.read_bytes)?;
+    host.hear(path.len())?;
+    let limit = MAX_READ_BYTES - host.tally.read_bytes;
+    let result = workspace::read(&host.permissions, &host.plugin.files, &path, limit)?;
+    let read = FileRead::new(path, result);
+    let reply = match (&read.text, &read.unreadable) {
+        (Some(text), _) => Ok(text.clone()),
+        (None, Some(reason)) => Err(ReadError::Unreadable(reason.clone())),
+        (None, None) => Err(ReadError::NotFound),
+    };
 
-    let text = result.as_ref().ok().cloned();
-    let bytes = text.as_ref().map_or(0, String::len);
+    let bytes = reply.as_ref().map_or(0, String::len);
     let fuel = host.limits.fuel_per_byte.saturating_mul(bytes as u64);
-    let digest = text.as_ref().map(|text| Digest::of(text.as_bytes()));
-    host.tally.reads.push(FileRead { path, digest, text });
+    host.tally.reads.push(read);
     host.tally.read_bytes += bytes;
     host.tally.fuel_given = host.tally.fuel_given.saturating_add(fuel);
     store.set_fuel(store.get_fuel()?.saturating_add(fuel))?;
-
-    Ok((result.map_err(|error| match error.kind() {
-        ErrorKind::NotFound => ReadError::NotFound,
-        _ => ReadError::Unreadable(error.to_string()),
-    }),))
+    Ok((reply,))
 }

@@ -20,14 +20,24 @@ pub struct Answer<T> {
     pub value: T,
     /// The files that the plugin asked for, in order.
     pub reads: Vec<FileRead>,
-    /// The fuel that it used.
+    /// What the call used.
+    pub cost: Cost,
+}
+
+/// What an instance has used of its [`Limits`](crate::Limits).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cost {
+    /// The fuel of all its calls.
     pub fuel: u64,
+    /// The bytes of its memory, which never shrinks.
+    pub memory: usize,
 }
 
 pub(crate) struct Instance {
     store: Store<Host>,
     instance: component::Instance,
     interface: ComponentExportIndex,
+    pub(crate) cost: Cost,
 }
 
 impl Plugin {
@@ -46,11 +56,11 @@ impl Plugin {
             return Err(Cause::Unusable(format!("its world is {}, not {world}", manifest.world)));
         }
         let linked = self.linked()?;
-        let host = Host::new(manifest.name.clone(), permissions, self.limits());
+        let host = Host::new(self.clone(), permissions);
         let mut store = Store::new(&ENGINE, host);
         store.limiter(|host| &mut host.memory);
         let instance = limited(&mut store, 0, |store| linked.template.instantiate(store))?;
-        Ok(Instance { store, instance, interface: linked.interface })
+        Ok(Instance { store, instance, interface: linked.interface, cost: Cost::default() })
     }
 }
 
@@ -80,8 +90,10 @@ impl Instance {
         let function = self.function(name)?;
         let (value,) = limited(&mut self.store, input_bytes, |store| function.call(store, params))?;
         let tally = mem::take(&mut self.store.data_mut().tally);
-        let fuel = tally.fuel_given - self.store.get_fuel().map_err(unusable)?;
-        Ok(Answer { value, reads: tally.reads, fuel })
+        let Host { limits, memory, .. } = self.store.data();
+        self.cost.memory = limits.memory - memory.0;
+        self.cost.fuel += tally.fuel_given - self.store.get_fuel().map_err(unusable)?;
+        Ok(Answer { value, reads: tally.reads, cost: self.cost })
     }
 }
 
@@ -97,10 +109,16 @@ fn limited<T>(
     store.set_hostcall_fuel(limits.output_for(input_bytes));
     store.set_epoch_deadline(engine::ticks(limits.time));
     let _ticking = Ticking::start();
-    run(store).map_err(classify)
+    let result = run(store).map_err(classify);
+    let last_words = store.data_mut().end_output();
+    // An interpreter prints its exception, and then traps with a message that says nothing.
+    result.map_err(|cause| match (cause, last_words) {
+        (Cause::Trap(trap), Some(words)) => Cause::Trap(format!("{trap}, after printing: {words}")),
+        (cause, _) => cause,
+    })
 }
 
-fn classify(error: wasmtime::Error) -> Cause {
+pub(crate) fn classify(error: wasmtime::Error) -> Cause {
     if let Some(cause) = error.downcast_ref::<Cause>() {
         return cause.clone();
     }

@@ -26,6 +26,7 @@
 //! ```
 
 mod cache;
+mod describe;
 mod digest;
 mod engine;
 pub mod executor;
@@ -33,6 +34,7 @@ mod fault;
 mod grants;
 mod imports;
 mod instance;
+mod interfaces;
 mod limits;
 mod manifest;
 mod pack;
@@ -40,15 +42,17 @@ mod plugin;
 pub mod router;
 mod settings;
 pub mod severity;
+mod wasi;
 mod wire;
 mod workspace;
 
 pub use digest::Digest;
 pub use fault::{Cause, Fault, LoadError};
 pub use grants::{Access, Grants};
-pub use instance::Answer;
+pub use instance::{Answer, Cost};
+pub use interfaces::Interfaces;
 pub use limits::{Limits, MAX_COMPONENT_BYTES, MAX_LINE_BYTES, MAX_READ_BYTES};
-pub use manifest::{HOST_WIT, Manifest, World};
+pub use manifest::{HOST_WIT, Manifest, World, is_word};
 pub use pack::pack;
 pub use plugin::{Plugin, Sandbox};
 pub use settings::Settings;

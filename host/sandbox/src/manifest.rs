@@ -28,6 +28,8 @@ pub const HOST_WIT: &str = include_str!("../wit/host/host.wit");
     Deserialize,
     strum::Display,
     strum::EnumString,
+    strum::VariantArray,
+    strum::VariantNames,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -56,7 +58,7 @@ impl World {
     }
 
     /// The name of the interface that the world's plugins export.
-    pub(crate) fn interface(self) -> String {
+    pub fn interface(self) -> String {
         let interface = match self {
             Self::Executor => "adapter",
             Self::SeverityPolicy => "policy",
@@ -95,13 +97,18 @@ impl Manifest {
         if found.next().is_some() {
             return Err(LoadError::Manifest("there is more than one".into()));
         }
+        Self::parse(json)
+    }
+
+    pub(crate) fn parse(json: &[u8]) -> Result<Self, LoadError> {
         let manifest: Self = serde_json::from_slice(json)
             .map_err(|error| LoadError::Manifest(printable(&error.to_string())))?;
         manifest.check()?;
         Ok(manifest)
     }
 
-    fn check(&self) -> Result<(), LoadError> {
+    /// Checks the name, and that this `wave` speaks the contract.
+    pub fn check(&self) -> Result<(), LoadError> {
         if !is_word(&self.name) {
             let name = printable(&self.name);
             return Err(LoadError::Manifest(format!("name `{name}` is not of a-z, 0-9 and `-`")));
@@ -121,7 +128,7 @@ impl Manifest {
 }
 
 /// Whether `text` is a short kebab-case word, which is safe in file names, keys and messages.
-pub(crate) fn is_word(text: &str) -> bool {
+pub fn is_word(text: &str) -> bool {
     let allowed = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-');
     (1..=64).contains(&text.len()) && !text.starts_with('-') && text.bytes().all(allowed)
 }

@@ -12,7 +12,7 @@ use crate::cache::Cache;
 use crate::engine::ENGINE;
 use crate::fault::printable;
 use crate::imports::{self, Host};
-use crate::{Cause, Digest, Fault, Limits, LoadError, Manifest};
+use crate::{Cause, Digest, Fault, FileRead, Limits, LoadError, Manifest, wasi};
 
 /// Where compiled plugins are kept, and the limits that they run under. It is free to make.
 #[derive(Clone, Debug)]
@@ -62,7 +62,8 @@ impl Sandbox {
     ) -> Result<Plugin, LoadError> {
         let manifest = Manifest::read(&source)?;
         let (sandbox, linked) = (self.clone(), OnceLock::new());
-        Ok(Plugin(Arc::new(Loaded { sandbox, source, manifest, digest, linked })))
+        let loaded = Arc::new(Loaded { sandbox, source, manifest, digest, linked });
+        Ok(Plugin { loaded, files: Arc::default(), seed: 0 })
     }
 
     fn cache(&self) -> Option<Cache<'_>> {
@@ -79,7 +80,11 @@ impl Sandbox {
 
 /// A loaded plugin. Clones share its compiled code, and can be called from any thread.
 #[derive(Clone)]
-pub struct Plugin(Arc<Loaded>);
+pub struct Plugin {
+    loaded: Arc<Loaded>,
+    pub(crate) files: Arc<[FileRead]>,
+    pub(crate) seed: u32,
+}
 
 struct Loaded {
     sandbox: Sandbox,
@@ -99,25 +104,42 @@ pub(crate) struct Linked {
 impl Plugin {
     /// What the plugin says about itself.
     pub fn manifest(&self) -> &Manifest {
-        &self.0.manifest
+        &self.loaded.manifest
     }
 
     /// The digest of its code and manifest.
     pub fn digest(&self) -> &Digest {
-        self.0.digest.get_or_init(|| Digest::of(&self.0.source))
+        self.loaded.digest.get_or_init(|| Digest::of(&self.loaded.source))
+    }
+
+    /// The component.
+    pub fn bytes(&self) -> &[u8] {
+        &self.loaded.source
+    }
+
+    /// The same plugin, which finds these files in place of the workspace's. Grants still apply.
+    #[must_use]
+    pub fn with_files(&self, files: impl IntoIterator<Item = FileRead>) -> Self {
+        Self { files: files.into_iter().collect(), ..self.clone() }
+    }
+
+    /// The same plugin under another WASI clock and random stream. A run's seed is always 0.
+    #[must_use]
+    pub fn with_seed(&self, seed: u32) -> Self {
+        Self { seed, ..self.clone() }
     }
 
     /// Compiles now instead of at the first call, and lets [`Sandbox::open`] find the plugin.
     pub fn compile(&self) -> Result<(), Fault> {
         self.linked().map_err(|cause| self.fault(cause))?;
-        if let Some(cache) = self.0.sandbox.cache() {
-            self.0.sandbox.tolerate(cache.keep_source(self.digest(), &self.0.source));
+        if let Some(cache) = self.loaded.sandbox.cache() {
+            self.loaded.sandbox.tolerate(cache.keep_source(self.digest(), &self.loaded.source));
         }
         Ok(())
     }
 
     pub(crate) fn limits(&self) -> Limits {
-        self.0.sandbox.limits
+        self.loaded.sandbox.limits
     }
 
     pub(crate) fn fault(&self, cause: Cause) -> Fault {
@@ -127,7 +149,11 @@ impl Plugin {
     }
 
     pub(crate) fn linked(&self) -> Result<&Linked, Cause> {
-        self.0.linked.get_or_init(|| self.link().map_err(unusable)).as_ref().map_err(Cause::clone)
+        self.loaded
+            .linked
+            .get_or_init(|| self.link().map_err(unusable))
+            .as_ref()
+            .map_err(Cause::clone)
     }
 
     fn link(&self) -> wasmtime::Result<Linked> {
@@ -138,11 +164,12 @@ impl Plugin {
         };
         let mut linker = Linker::new(&ENGINE);
         imports::define(&mut linker)?;
+        wasi::define(&mut linker, &component)?;
         Ok(Linked { template: linker.instantiate_pre(&component)?, interface })
     }
 
     fn component(&self) -> wasmtime::Result<Component> {
-        let Loaded { sandbox, source, .. } = &*self.0;
+        let Loaded { sandbox, source, .. } = &*self.loaded;
         let Some(cache) = sandbox.cache() else {
             return Component::from_binary(&ENGINE, source);
         };

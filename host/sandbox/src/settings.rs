@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use crate::fault::printable;
-use crate::{Cause, Fault, Plugin};
+use crate::{Cause, Fault, Manifest, Plugin};
 
 /// A plugin's settings, by the names in its schema. A null means that the setting is not set.
 pub type Settings = Map<String, Value>;
@@ -12,6 +12,13 @@ pub type Settings = Map<String, Value>;
 pub(crate) fn without_nulls(settings: &Settings) -> Value {
     let set = settings.iter().filter(|(_, value)| !value.is_null());
     set.map(|(name, value)| (name.as_str(), value.clone())).collect()
+}
+
+impl Manifest {
+    /// Checks that `settings` is a JSON Schema, which loading a plugin does not.
+    pub fn check_schema(&self) -> Result<(), String> {
+        jsonschema::validator_for(&self.settings).map(drop).map_err(|error| error.to_string())
+    }
 }
 
 impl Plugin {

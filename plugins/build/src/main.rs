@@ -1,32 +1,37 @@
 //! Rebuilds `plugins/dist/`. The same sources and toolchain give the same bytes in any folder.
 //!
-//! Each plugin is linked in natively, for its manifest, and compiled for WebAssembly, for its code.
-
-mod toolchain;
+//! Each plugin is linked in natively, for its manifest, which saves the second WebAssembly build
+//! that `wave plugin build` makes.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use wave_sandbox::Manifest;
+use wave_toolkit::Toolchain;
 
-use crate::toolchain::Toolchain;
+/// Any other compiler gives other bytes.
+const RUST_VERSION: &str = "1.96.0";
 
-/// A plugin's package, without `wave-plugin-`, and the function that gives its manifest.
-type Source = (&'static str, fn() -> String);
+/// A plugin's folder in `dist`, its package without `wave-plugin-`, and its manifest.
+type Source = (&'static str, &'static str, fn() -> String);
 
-const PLUGINS: [Source; 10] = [
-    ("claude", wave_plugin_claude::manifest),
-    ("codex", wave_plugin_codex::manifest),
-    ("command", wave_plugin_command::manifest),
-    ("local", wave_plugin_local::manifest),
-    ("opencode", wave_plugin_opencode::manifest),
-    ("router", wave_plugin_router::manifest),
-    ("severity", wave_plugin_severity::manifest),
-    ("testing-executor", wave_plugin_testing_executor::manifest),
-    ("testing-router", wave_plugin_testing_router::manifest),
-    ("testing-severity", wave_plugin_testing_severity::manifest),
+const PLUGINS: &[Source] = &[
+    ("", "claude", wave_plugin_claude::manifest),
+    ("", "codex", wave_plugin_codex::manifest),
+    ("", "command", wave_plugin_command::manifest),
+    ("", "local", wave_plugin_local::manifest),
+    ("", "opencode", wave_plugin_opencode::manifest),
+    ("", "router", wave_plugin_router::manifest),
+    ("", "severity", wave_plugin_severity::manifest),
+    ("examples/", "ageing", wave_plugin_ageing::manifest),
+    ("examples/", "codeowners", wave_plugin_codeowners::manifest),
+    ("examples/", "paths", wave_plugin_paths::manifest),
+    ("testing/", "testing-executor", wave_plugin_testing_executor::manifest),
+    ("testing/", "testing-router", wave_plugin_testing_router::manifest),
+    ("testing/", "testing-severity", wave_plugin_testing_severity::manifest),
+    ("testing/", "testing-wasi", wave_plugin_testing_wasi::manifest),
 ];
 
 /// Rebuilds the components in plugins/dist
@@ -47,26 +52,28 @@ fn main() -> Result<()> {
     let options = Options::parse();
     let root = options.root.canonicalize().context("cannot find the checkout")?;
     let toolchain = Toolchain::find(options.toolchain.as_deref(), &root)?;
+    ensure!(
+        toolchain.version().starts_with(&format!("rustc {RUST_VERSION} ")),
+        "the plugins need Rust {RUST_VERSION} (found {}); \
+         put it on PATH, or name its bin folder in WAVE_PLUGIN_TOOLCHAIN",
+        toolchain.version()
+    );
     let mut stale = Vec::new();
-    for (package, manifest) in PLUGINS {
+    for (folder, package, manifest) in PLUGINS {
         let manifest: Manifest = serde_json::from_str(&manifest())?;
-        let module = toolchain.compile(&format!("wave-plugin-{package}"))?;
-        let component = wave_sandbox::pack(&module, &manifest).context(package)?;
-        let folder =
-            if package.starts_with("testing-") { "plugins/dist/testing" } else { "plugins/dist" };
-        let path = format!("{folder}/{}.wasm", manifest.name);
+        let package = format!("wave-plugin-{package}");
+        let component = toolchain.build_package(&package, &manifest, &["--quiet", "--locked"])?;
+        let path = format!("plugins/dist/{folder}{}.wasm", manifest.name);
         println!("{:>4} kB  {path}", component.len() / 1000);
         if fs::read(root.join(&path)).is_ok_and(|committed| committed == component) {
             continue;
         }
-        if options.check { stale.push(path) } else { write(&root.join(path), &component)? }
+        match options.check {
+            true => stale.push(path),
+            false => wave_toolkit::write_component(&root.join(path), &component)?,
+        }
     }
     let hint = "run `cargo run -p wave-plugin-build` and commit the result";
     ensure!(stale.is_empty(), "out of date: {}; {hint}", stale.join(", "));
     Ok(())
-}
-
-fn write(path: &Path, component: &[u8]) -> Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    fs::write(path, component).with_context(|| format!("cannot write {}", path.display()))
 }

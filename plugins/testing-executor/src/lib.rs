@@ -15,7 +15,7 @@ struct Unruly {
     /// In `launch`: a common fault, or `nonsense`, `program:<name>`, `file:<path>`, `env:<name>`
     /// or `variable:<name>`.
     fault: String,
-    /// At each line of output: a common fault, or `nonsense`. `always-done` lies about the exit.
+    /// At each line of output: a common fault, `nonsense` or `batch`. `always-done` lies about the exit.
     /// With `two-way`, stdin stays open and each line asks for permission.
     session_fault: String,
     /// The shell script to run.
@@ -64,6 +64,7 @@ impl Session for Output {
         let event = match self.fault.as_str() {
             "" | "always-done" => return self.plain.stdout(line, events),
             "nonsense" => Event::Usage(Usage { cost_usd: Some(-1.0), ..Usage::default() }),
+            "batch" => Event::Other(events.len().to_string()),
             "two-way" => {
                 Event::PermissionRequest(ToolCall { id: line.into(), ..ToolCall::default() })
             }

@@ -1,15 +1,20 @@
 //! A severity policy for tests of the host. Left alone, it keeps every declared severity and makes
 //! the rest `hard`.
 
+use std::sync::atomic::{AtomicU32, Ordering};
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use wave_plugin_testing_mischief as mischief;
 use wave_sdk::Grants;
 use wave_sdk::severity::{Decision, Policy, Record, Severity};
 
+static CALLS: AtomicU32 = AtomicU32::new(0);
+
 #[derive(Deserialize, JsonSchema)]
 struct Unruly {
-    /// One of the common faults, or `nonsense`, `wrong-id`, `lower`, `unblock` or `ask-now`.
+    /// One of the common faults, or `nonsense`, `wrong-id`, `lower`, `unblock`, `ask-now`,
+    /// `remember` or `drift`.
     #[serde(default)]
     fault: String,
 }
@@ -25,6 +30,10 @@ impl Policy for Unruly {
             "lower" => decision.severity = Severity::Advisory,
             "unblock" => decision.blocking = false,
             "ask-now" => decision.ask_again_at = Some(now),
+            "remember" => decision.reason = CALLS.fetch_add(1, Ordering::Relaxed).to_string(),
+            "drift" if record.age_ms > 3_600_000 => {
+                return record.change_to(Severity::Stale, "old");
+            }
             _ => {}
         }
         decision

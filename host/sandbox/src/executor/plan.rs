@@ -126,12 +126,12 @@ impl Plugin {
             let permissions = self.permissions(access, &input.settings);
             let mut instance = self.instantiate(World::Executor, permissions.clone())?;
             let params = (without_nulls(&input.settings).to_string(), &input.request);
-            let Answer::<Result<LaunchPlan, String>> { value, mut reads, fuel } =
+            let Answer::<Result<LaunchPlan, String>> { value, mut reads, cost } =
                 instance.call("launch", params, size_of_input(input))?;
             let plan = value.map_err(|reason| Cause::Refused(printable(&reason)))?;
             plan.check(&permissions)?;
             reads.iter_mut().for_each(|read| read.text = None);
-            Ok(Answer { value: plan, reads, fuel })
+            Ok(Answer { value: plan, reads, cost })
         };
         ask().map_err(|cause| self.fault(cause))
     }

@@ -7,7 +7,7 @@ use super::{Channel, Ending, Event, Exit, OutcomeKind, Verdict};
 use crate::fault::{printable, require};
 use crate::grants::Permissions;
 use crate::instance::{Instance, size_of_input};
-use crate::{Cause, Fault, MAX_LINE_BYTES, Plugin, World};
+use crate::{Cause, Cost, Fault, MAX_LINE_BYTES, Plugin, World};
 
 /// Output reaches the plugin in pieces of about this size, which keeps its memory small.
 const BATCH_BYTES: usize = 64 << 10;
@@ -57,6 +57,11 @@ impl Session {
             check(Channel::Stdout, &events)?;
             Ok(events)
         })
+    }
+
+    /// What the session has used so far, or nothing after a fault.
+    pub fn cost(&self) -> Cost {
+        self.decoder.as_ref().map(|decoder| decoder.instance.cost).unwrap_or_default()
     }
 
     /// Decodes any unfinished lines, and says why the run ended.

@@ -33,14 +33,14 @@ fn granted_reads_are_reported() {
     let (_dir, access) = workspace();
     let answer = misroute("read:OWNERS", &access).unwrap();
     let (digest, text) = (Some(Digest::of(b"repo/OWNERS")), Some("repo/OWNERS".into()));
-    assert_eq!(answer.reads, [FileRead { path: "OWNERS".into(), digest, text }]);
+    assert_eq!(answer.reads, [FileRead { path: "OWNERS".into(), digest, text, unreadable: None }]);
     assert_eq!(read("./notes/a.md", &access).unwrap(), "repo/notes/a.md");
 
     let missing = misroute("read:notes/none.md", &access).unwrap();
     assert!(missing.value.detail.contains("NotFound"), "{missing:?}");
     assert_eq!(
         missing.reads,
-        [FileRead { path: "notes/none.md".into(), digest: None, text: None }]
+        [FileRead { path: "notes/none.md".into(), digest: None, text: None, unreadable: None }]
     );
 }
 

@@ -80,7 +80,7 @@ fn a_plugin_remembers_neither_calls_nor_faults() {
     let first = call("remember").unwrap();
     assert!(call("trap").is_err());
     assert_eq!(call("remember").unwrap(), first);
-    assert!(first.fuel > 0);
+    assert!(first.cost.fuel > 0 && first.cost.memory > 0);
 }
 
 #[test]

@@ -43,7 +43,7 @@ fn by_default_the_prompt_goes_on_stdin_and_the_stream_is_structured() {
     let claude = "claude -p --output-format stream-json --verbose --permission-mode \
                   bypassPermissions --append-system-prompt-file /o/claude-system-prompt.txt";
     let codex = "codex exec --dangerously-bypass-approvals-and-sandbox --skip-git-repo-check \
-                 --sandbox danger-full-access --json -";
+                 --sandbox danger-full-access -c allow_login_shell=false --json -";
     let opencode = "opencode run --agent wave-a1 --format json --title wave-A1";
     for (executor, expected) in [("claude", claude), ("codex", codex), ("opencode", opencode)] {
         let budget = Budget { turns: Some(5), minutes: None };
@@ -125,7 +125,8 @@ fn codex_takes_every_setting() {
         "images": ["i.png"], "addDirs": ["vendor"], "json": true, "search": true,
     });
     let options = "codex --search exec --skip-git-repo-check --sandbox workspace-write --model big \
-                   --profile team -c approval_policy=never -c a=1 -c b=2 --image i.png \
+                   --profile team -c approval_policy=never -c allow_login_shell=false \
+                   -c a=1 -c b=2 --image i.png \
                    --add-dir vendor --add-dir skills/s --add-dir /mailbox --json";
     let resumed = plan("codex", settings.clone(), full_request());
     assert_eq!(line(&resumed), format!("{options} resume s1 -"));
