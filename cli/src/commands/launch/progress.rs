@@ -33,7 +33,7 @@ impl Reporter for Console {
 
 impl Console {
     pub(super) fn new(repo: &Repo) -> Self {
-        let style = ProgressStyle::with_template("{elapsed_precise:.dim} {wide_msg:.dim}");
+        let style = ProgressStyle::with_template("{elapsed:>5.dim} {wide_msg:.dim}");
         let ticker = ProgressBar::new_spinner()
             .with_style(style.expect("the template is valid"))
             .with_finish(ProgressFinish::AndClear);

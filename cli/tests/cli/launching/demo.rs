@@ -33,7 +33,7 @@ fn its_suggestions_work_as_printed_from_an_awkward_folder() {
     let steps = story.split_once("Try next:\n").unwrap().1.lines().take_while(|it| !it.is_empty());
     let script = steps.collect::<Vec<_>>().join("\n");
     let tried = Run::of(scene.program("sh").args(["-ec", &script])).exits(0);
-    assert_has(&tried.stdout, &["Why you are running again", "phase=completed", "reruns A1\n"]);
+    assert_has(&tried.stdout, &["check-failed (checksGate)", "phase=completed", "reruns A1\n"]);
 }
 
 #[test]

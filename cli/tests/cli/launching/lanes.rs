@@ -19,6 +19,10 @@ fn waves(numbers: &[u32]) -> Scene {
 #[test]
 fn waves_run_in_numeric_order_and_stop_at_the_first_failure() {
     let scene = waves(&[0, 2, 10, 11]);
+    scene.configure(json!({ "validation": {
+        "requireExitContractsFromWave": null,
+        "requireContext7DeclarationsFromWave": null,
+    } }));
     scene.write("../fail-10", "");
     scene.launch("--max-retries-per-wave 0").exits(1).says("0 --start-wave 10\n");
     assert_eq!((scene.read("../tally"), &scene.why()["wave"]), ("0\n2\n10\n".into(), &json!(10)));

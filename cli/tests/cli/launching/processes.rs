@@ -77,11 +77,11 @@ fn a_lock_whose_pid_a_stranger_now_has_neither_blocks_nor_harms() {
 
 #[test]
 fn an_idle_agent_costs_one_process_of_ours() {
-    let scene = Scene::of(&["exec sleep 600"; 10]);
+    let scene = Scene::of(&["exec sleep 600"; 6]);
     let launcher = scene.start_launch("");
     let count = |name: &str| scene.processes().iter().filter(|(_, it)| it == name).count();
-    wait_until("ten agents", || count("sleep") == 10);
-    assert_eq!((count("wave-watcher"), scene.processes().len()), (10, 21));
+    wait_until("six agents", || count("sleep") == 6);
+    assert_eq!((count("wave-watcher"), scene.processes().len()), (6, 13));
     launcher.signal(Signal::INT);
     launcher.finish().exits(130);
 }

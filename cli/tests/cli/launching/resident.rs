@@ -38,6 +38,20 @@ fn it_acts_as_orch_and_is_stopped_when_the_wave_ends() {
 }
 
 #[test]
+fn it_acknowledges_its_own_signal_when_a_blocker_is_posted() {
+    let scene = with_resident(&format!("wave signals next; {STAYS}"));
+    let launcher = scene.start_launch(RESIDENT);
+    scene.await_hold("A1");
+    scene.wave("coord post --id key --kind blocker --priority urgent --summary 'No key'").exits(0);
+    scene.await_hold("ORCH");
+    let ack = scene.read_json(&format!("{STATE}/signals/wave-0/acks/resident-orchestrator.json"));
+    assert!(ack["version"].as_u64() >= Some(1), "{ack}");
+    scene.release();
+    launcher.finish().exits(43);
+    scene.await_quiet();
+}
+
+#[test]
 fn its_failure_is_only_noted_and_it_is_not_restarted() {
     let scene = with_resident("exit 9");
     let launcher = scene.start_launch(RESIDENT);

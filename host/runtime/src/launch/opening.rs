@@ -9,10 +9,10 @@ use crate::plugins;
 
 /// Logs the launch's start, or its resumption, under the desk's plan.
 pub(super) fn begin(desk: &mut Desk, options: &LaunchOptions) -> Result<()> {
+    plugins::keep(&desk.repo, &desk.plan.plugins)?;
     let stored = desk.store.plan(&desk.scope)?;
     let mut events = Vec::new();
     if stored.as_ref() != Some(&desk.plan) {
-        plugins::keep(&desk.repo, &desk.plan.plugins)?;
         events.push(Event::PlanRecorded(Box::new(desk.plan.clone())));
     }
     let is_new_plan = !events.is_empty();

@@ -7,7 +7,7 @@ use std::{fs, io};
 use anyhow::{Context, Result, ensure};
 use tokio::task::JoinHandle;
 use wave_engine::{AgentStart, LaunchOptions, RunPlan, Situation};
-use wave_plan::{Agent, Config, Execution, Executor};
+use wave_plan::{Agent, Execution, Executor, SelectedBy};
 use wave_supervisor::{Cause, Job, JobState, Stop};
 
 use super::Order;
@@ -41,8 +41,8 @@ pub(super) fn declare(
         let is_missing = |id| uninstalled.get(&agent.id).is_some_and(|ids| ids.contains(id));
         agent.execution.chain.iter().find(|executor| !is_missing(&executor.id))
     });
-    let default = default_executor(order)?;
-    let closest = executors.min_by_key(|executor| Some(&executor.id) != default.as_ref());
+    let default = default_executor(order, plan);
+    let closest = executors.min_by_key(|executor| Some(&executor.id) != default);
     let Some(executor) = closest.filter(|executor| executor.id != "local") else {
         tracing::warn!("wave {} gets no resident orchestrator: `local` has no model", wave.number);
         return Ok(None);
@@ -58,10 +58,13 @@ pub(super) fn declare(
     }))
 }
 
-fn default_executor(Order { repo, request, .. }: &Order<'_>) -> Result<Option<String>> {
-    let layers = Config::load(repo.root())?.layers(&request.address.choice(), "executors")?;
-    let configured = layers.iter().rev().find_map(|layer| layer["default"].as_str());
-    Ok(request.default_executor.as_deref().or(configured).map(str::to_lowercase))
+/// A plan shows the config's default only in the agents that were left to it.
+fn default_executor<'a>(order: &Order<'a>, plan: &'a RunPlan) -> Option<&'a String> {
+    let mut executions = plan.wave.agents.iter().map(|agent| &agent.execution);
+    let left_to_it = executions.find(|it| it.selected_by == SelectedBy::CliDefault);
+    left_to_it
+        .and_then(|it| Some(&it.chain.first()?.id))
+        .or(order.request.default_executor.as_ref())
 }
 
 fn role_text(order: &Order<'_>, plan: &RunPlan) -> Result<String> {

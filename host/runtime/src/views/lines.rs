@@ -92,7 +92,7 @@ pub(super) fn dependency(ticket: &Dependency) -> Line {
     )
 }
 
-/// A person's reply is an instruction that the agent waits for, so it is given whole.
+/// A reply is an instruction that the agent waits for, so it is given whole.
 pub(super) fn answer(question: &Record) -> Option<Line> {
     let answer = question.answer.as_ref()?;
     let text = format!(

@@ -7,6 +7,10 @@ use std::{mem, thread};
 const BACKLOG: usize = 256 << 10;
 /// How long a finished watcher waits for the terminal to catch up.
 const LAST_CALL: Duration = Duration::from_millis(250);
+/// More than this at once is a flood that nobody can read.
+const FLOOD: usize = 32 << 10;
+/// The pause after drawing one, which keeps the terminal from taking the agent's CPU.
+const BREATH: Duration = Duration::from_millis(100);
 const GAP: &[u8] = b"\n[some output is not shown here]\n";
 
 /// The watcher's terminal, if it has one. Writing never blocks and never fails: what a slow or
@@ -96,6 +100,9 @@ impl Shared {
             backlog.writing = true;
             drop(backlog);
             let written = terminal.write_all(&text).and_then(|()| terminal.flush());
+            if text.len() > FLOOD {
+                thread::sleep(BREATH);
+            }
             backlog = self.lock();
             backlog.writing = false;
             backlog.gone = written.is_err();
