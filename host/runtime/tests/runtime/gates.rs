@@ -91,7 +91,7 @@ impl Case {
     fn state(&self, wave: &Wave) -> WaveState {
         let runs = wave.agents.iter().zip(&self.agents).flat_map(|(it, run)| self.events(it, run));
         let present = self.files.keys().cloned().collect();
-        let observation = Observation { tree: None, present, levels: self.levels() };
+        let observation = Observation { present, levels: self.levels(), ..Observation::default() };
         let mut state = WaveState::default();
         for (seq, event) in (1..).zip(runs.chain([Event::WorkspaceObserved(observation)])) {
             state.apply(Moment { seq, ..Moment::default() }, event);
