@@ -5,9 +5,10 @@ use std::path::Path;
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use wave_engine::{Event, Outcome};
-use wave_store::{Scope, Store};
+use wave_engine::{Event, Outcome, RunPlan, WaveState};
+use wave_store::{Entry, Scope, Store};
 
+use crate::layout::Layout;
 use crate::{files, now};
 
 /// How many of each wave's transitions are listed.
@@ -18,18 +19,24 @@ pub(crate) fn run_state(store: &Store, lane: &str, path: &Path) -> Result<Vec<u3
     let (mut completed, mut waves, mut history) = (Vec::new(), BTreeMap::new(), BTreeMap::new());
     for wave in store.waves(lane)? {
         let scope = Scope { lane: lane.into(), wave };
-        let mut transitions: Vec<(u64, Value)> = Vec::new();
+        let plan = store.plan(&scope)?;
+        let (mut state, mut transitions) = (WaveState::default(), Vec::<(u64, Value)>::new());
         for entry in store.progress(&scope)? {
-            let Event::LaunchEnded(outcome) = entry.event()? else { continue };
-            let mut transition = transition(&outcome);
-            transition["seq"] = entry.moment.seq.into();
-            transition["at"] = json!(entry.moment.at);
-            transition["wave"] = wave.into();
-            transition["fromState"] = json!(transitions.last().map(|(_, last)| &last["toState"]));
-            transitions.push((entry.moment.seq, transition));
+            let event = entry.event()?;
+            if let Event::LaunchEnded(outcome) = &event {
+                let mut transition = transition(&entry, outcome);
+                transition["fromState"] = json!(transitions.last().map(|(_, it)| &it["toState"]));
+                transition["evidence"] = evidence(&entry, outcome, plan.as_ref(), &state);
+                transitions.push((entry.moment.seq, transition));
+            }
+            state.apply(entry.moment, event);
         }
-        let Some((_, last)) = transitions.last() else { continue };
-        completed.extend(store.state(&scope)?.is_completed().then_some(wave));
+        let Some((_, last)) = transitions.last_mut() else { continue };
+        if !state.is_under_way() {
+            // Only the latest launch is known to have run to the stored plan.
+            last["evidence"]["waveFileHash"] = json!(plan.map(|plan| plan.wave.file_hash));
+        }
+        completed.extend(state.is_completed().then_some(wave));
         let standing = json!({
             "wave": wave,
             "currentState": last["toState"],
@@ -49,21 +56,41 @@ pub(crate) fn run_state(store: &Store, lane: &str, path: &Path) -> Result<Vec<u3
         "lastUpdatedAt": now(),
         "waves": waves,
         "history": history.into_values().collect::<Vec<_>>(),
-        super::jsonl::MARK: format!("{}:{}", store.identity()?, store.head()?),
+        super::MARK: format!("{}:{}", store.identity()?, store.head()?),
     });
     files::replace_json(path, &json)?;
     Ok(completed)
 }
 
-fn transition(outcome: &Outcome) -> Value {
+fn transition(entry: &Entry, outcome: &Outcome) -> Value {
     let first = outcome.failures.first();
-    let reasons =
-        outcome.failures.iter().map(|it| json!({ "code": it.status_code, "detail": it.detail }));
     json!({
+        "seq": entry.moment.seq,
+        "at": entry.moment.at,
+        "wave": entry.scope.wave,
         "toState": if outcome.is_completed() { "completed" } else { "blocked" },
-        "source": "live-launcher",
+        "source": if entry.actor == crate::import::IMPORT { "legacy-run-state" } else { "live-launcher" },
         "reasonCode": first.map_or("wave-complete", |failure| &failure.status_code),
         "detail": first.map_or("Every gate passed.", |failure| &failure.detail),
-        "evidence": { "blockedReasons": reasons.collect::<Vec<_>>() },
+    })
+}
+
+/// The event's hash covers every result, record and gate before it, where Wave JS hashes a file of
+/// each. Those keys stay, empty, for the scripts that read them.
+fn evidence(entry: &Entry, outcome: &Outcome, plan: Option<&RunPlan>, state: &WaveState) -> Value {
+    let reasons =
+        outcome.failures.iter().map(|it| json!({ "code": it.status_code, "detail": it.detail }));
+    let trace = plan.zip(state.attempts.last()).map(|(plan, it)| Layout::of(plan).trace(it.number));
+    json!({
+        "eventSha256": hex::encode(entry.hash),
+        "waveFileHash": null,
+        "traceDir": trace,
+        "statusFiles": [],
+        "summaryFiles": [],
+        "coordinationLogSha256": null,
+        "assignmentsSha256": null,
+        "dependencySnapshotSha256": null,
+        "gateSnapshotSha256": null,
+        "blockedReasons": reasons.collect::<Vec<_>>(),
     })
 }

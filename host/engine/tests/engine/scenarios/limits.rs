@@ -104,3 +104,15 @@ fn the_deadline_is_the_smaller_of_the_budget_and_the_launchs() {
     let timeouts: Vec<_> = story.world.state.running_agents().map(|it| it.start.timeout).collect();
     assert_eq!(timeouts, [5, 240].map(Duration::from_mins));
 }
+
+#[test]
+fn a_reset_that_is_near_is_waited_for_but_uses_up_a_try() {
+    let story = impatient("A1").with(|world| world.options.rate_limit.retries = 1);
+    let refused_until = |seconds| {
+        Ends(Ending::RateLimited {
+            resets_at: Some(story.world.now + Duration::from_secs(seconds)),
+        })
+    };
+    let runs = [refused_until(70), refused_until(140)];
+    story.script("A1", runs).launch("A1 ~10s A1+ => 43 A1:1");
+}

@@ -6,6 +6,7 @@ mod records;
 mod relaunches;
 mod retries;
 mod stages;
+mod triage;
 
 use std::collections::{HashMap, VecDeque};
 use std::time::Duration;

@@ -187,6 +187,9 @@ impl Audit {
         for record in world.coordination.open().filter(|record| record.blocking) {
             self.doubt(world, |agent| concerns(record, &agent.id));
         }
+        if world.state.contradictions.values().any(|contradiction| contradiction.is_open()) {
+            self.doubt(world, |agent| agent.role == wave_plan::Role::Integration);
+        }
     }
 
     fn rerun_requested(&mut self, world: &World, id: &str) {

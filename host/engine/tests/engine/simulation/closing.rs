@@ -11,12 +11,19 @@ impl Audit {
     pub(super) fn launch_ended(&self, world: &World, outcome: &Outcome) {
         check_status(world, outcome);
         let open: Vec<_> = world.coordination.open().filter(|record| record.blocking).collect();
-        if open.iter().any(|record| record.blocker_severity >= Severity::Hard) {
+        let is_for_a_person = |record: &&Record| {
+            record.kind.is_human()
+                || record.kind == Kind::Blocker && record.blocker_severity >= Severity::Hard
+        };
+        if open.iter().any(is_for_a_person) {
             assert_eq!(outcome.exit_code(), 43, "a person is needed");
         }
         if outcome.is_completed() {
             let is_soft_blocker = |record: &&Record| record.kind == Kind::Blocker;
             assert!(open.iter().all(is_soft_blocker), "closed with a request open");
+            let mut contradictions = world.state.contradictions.values();
+            assert!(contradictions.all(|it| !it.is_open()), "closed over a contradiction");
+            assert_eq!(world.coordination.dependencies, [], "closed with a ticket open");
             self.check_agents(world);
             self.check_tree(world);
         }

@@ -121,6 +121,7 @@ impl Simulation {
     fn relaunch(&mut self) {
         if !self.goes_wrong(3) {
             self.world.resolve(|_| true);
+            self.world.settle_disputes();
         }
         if self.rng.u8(..4) == 0 {
             self.world.workspace.mend_everything();
@@ -161,7 +162,7 @@ impl Simulation {
     fn meddle(&mut self) {
         let (author, target) = (self.someone(), self.someone());
         let (world, rng) = (&mut self.world, &mut self.rng);
-        let (kind, severity, target) = match rng.u8(..11) {
+        let (kind, severity, target) = match rng.u8(..15) {
             0 => (Kind::Blocker, Severity::Hard, None),
             1 => (Kind::Blocker, Severity::Soft, Some(target.as_str())),
             2 => (Kind::HumanFeedback, Severity::Hard, None),
@@ -172,6 +173,13 @@ impl Simulation {
                 let request_id = world.state.rerun.iter().map(|it| it.request_id.clone()).collect();
                 return world.append(Event::RerunCleared { request_id });
             }
+            8 | 9 => {
+                let owned =
+                    world.plan.wave.agent(&target).and_then(|it| it.owned_paths.first().cloned());
+                return drop(world.ask(&author, &owned.filter(|_| rng.bool()).unwrap_or_default()));
+            }
+            10 => return world.contradict(),
+            11 => return world.await_ticket(),
             _ => return world.request_rerun(|request| request.selected_agent_ids.push(target)),
         };
         world.post(&author, kind, severity, target);

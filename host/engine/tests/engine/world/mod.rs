@@ -183,8 +183,6 @@ impl World {
 }
 
 fn fold(state: &mut WaveState, coordination: &mut Coordination, moment: Moment, event: Event) {
-    match event {
-        Event::RecordWritten(record) => coordination.insert(*record),
-        event => state.apply(moment, event),
-    }
+    coordination.apply(&event);
+    state.apply(moment, event);
 }
