@@ -96,6 +96,15 @@ fn checks_run_again_on_the_tree_that_the_reviewer_left() {
 }
 
 #[test]
+fn a_check_that_is_added_later_knows_the_tree_that_the_wave_started_from() {
+    let scene = reviewed(&format!("touch feature; {CLAIM}"), QA);
+    scene.edit(WAVE_FILE, "## Checks\n\n- `test ! -e broken`\n", "<!-- none -->\n");
+    scene.launch("").exits(0);
+    scene.edit(WAVE_FILE, "<!-- none -->", "## Checks\n- `test -e feature` (fails-before)");
+    scene.launch("").exits(0).says("failed without the change, as it should");
+}
+
+#[test]
 fn a_designer_who_also_builds_gets_a_pass_for_each() {
     let scene = Scene::new();
     let script = format!("if grep -q design-pass; then {DESIGN}; else {CLAIM}; fi");

@@ -30,7 +30,9 @@ pub(super) fn observe(
     let (wave, paths) = (&plan.wave, &plan.lane.paths);
     let spoiled_bundles = spoiled_bundles(repo, state);
     let mut observation = Observation { spoiled_bundles, ..Observation::default() };
-    if !wave.checks.is_empty() || wave.agents.iter().any(|agent| !agent.checks.is_empty()) {
+    let has_checks = !wave.checks.is_empty() || wave.agents.iter().any(|it| !it.checks.is_empty());
+    // The starting tree is taken in any case, since a `fails-before` check may be added later.
+    if has_checks || state.base_tree.is_none() {
         observation.tree = tree(repo, plan)?;
     }
     let owed = wave.agents.iter().flat_map(owed_files);
