@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{contents, held, kill};
-use crate::support::world::{Background, STATE, World, wait_until};
+use crate::support::world::{Background, Run, STATE, World, wait_until};
 
 impl World {
     /// Kills a run's launcher and waits for the next.
@@ -115,4 +115,23 @@ fn a_second_death_with_no_progress_ends_the_run() {
     world.release("it");
     world.completed_run(&world.submit(""));
     assert_eq!(world.times_run("W0"), 1);
+}
+
+#[test]
+fn the_queue_goes_on_when_wave_is_upgraded() {
+    let world = World::new();
+    world.counted_wave(0, &held("it"));
+    world.counted_wave(1, "");
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let program = folder.path().join("wave");
+    let install = || std::fs::hard_link(env!("CARGO_BIN_EXE_wave"), &program).unwrap();
+    install();
+    Run::of(world.program(&program).args(["submit", "--end-wave", "0"])).exits(0);
+    let second = world.submit("--start-wave 1");
+    world.wait_for_file("at-it");
+    std::fs::remove_file(&program).unwrap();
+    install();
+    world.release("it");
+    // `wait` would start a daemon of its own.
+    wait_until("the second run", || world.run_report(&second)["status"] == "completed");
 }

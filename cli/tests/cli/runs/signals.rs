@@ -151,3 +151,25 @@ fn a_running_agent_is_woken_by_a_request_and_acks_only_as_itself() {
     assert_eq!(ack["signal"], "coordination-action");
     assert!(world.read("refusal").contains("A1 may act only as itself"));
 }
+
+#[test]
+fn the_resident_orchestrator_has_an_ack_of_its_own() {
+    let world = World::new();
+    let watch = "[ $WAVE_AGENT_ID = ORCH ] && { wave signals next > seen; touch go-it; exit; }";
+    world.counted_wave(0, &format!("{watch}\n{}", held("it")));
+    world.launch("--resident-orchestrator").exits(0);
+    assert!(world.read("seen").contains("agent=resident-orchestrator"));
+    let ack = world.read_json(&format!("{STATE}/signals/wave-0/acks/resident-orchestrator.json"));
+    assert_eq!(ack["agentId"], "resident-orchestrator");
+}
+
+#[test]
+fn the_launcher_and_a_status_agree_about_a_ticket() {
+    let world = World::new();
+    world.counted_wave(0, "");
+    world.wave("dep post --owner-lane docs --owner-wave 0 --requester-lane main --requester-wave 0 --agent W0 --summary schema --required").exits(0);
+    world.launch("").exits(43);
+    let from_launcher = world.read_json(&format!("{STATE}/signals/wave-0.json"));
+    assert_eq!(from_launcher["blocking"]["kind"], "dependency");
+    assert_eq!(world.signal_file(""), from_launcher);
+}

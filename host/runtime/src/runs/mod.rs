@@ -6,6 +6,7 @@
 
 mod attach;
 mod autonomous;
+mod listener;
 mod queue;
 mod security;
 mod signals;
@@ -14,14 +15,13 @@ mod trace;
 use anyhow::Result;
 pub use attach::AgentOutput;
 pub use autonomous::{Move, next_move};
+pub use listener::Listener;
 pub use queue::{
     DAEMON_COMMAND, Daemon, LAUNCHER_COMMAND, Lifetime, Queue, RunAgent, RunReport, RunStatus,
 };
 use serde_json::Value;
 pub(crate) use signals::signals;
-pub use signals::{
-    Ack, Listener, RESIDENT, ReadSignals, Signal, SignalState, Signals, Subject, Word,
-};
+pub use signals::{Ack, RESIDENT, ReadSignals, Signal, SignalState, Signals, Subject, Word};
 pub use trace::{Verification, verify_trace};
 use wave_engine::{Event, Situation};
 use wave_plan::Role;

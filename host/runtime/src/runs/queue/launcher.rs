@@ -70,20 +70,21 @@ impl Queue {
                 Err(code) => return Ok(End::new(How::Recovered, Some(code), None)),
             }
         }
-        let (launcher, reached) = (ProcessId::current()?, active.map_or(0, |it| last_end(&it.1)));
+        let launcher = ProcessId::current()?;
+        let reached = active.map_or((None, 0), |(wave, state)| (Some(wave), last_end(&state)));
         run.start = Some(match run.start.clone() {
             None => {
                 let since = self.repo.store()?.head()?;
-                Start { at: now(), since, launcher, resume_attempts: 0, resumed_after: None }
+                Start { at: now(), since, launcher, resume_attempts: 0, resumed_at: None }
             }
-            Some(start) if start.resumed_after == Some(reached) => {
+            Some(start) if start.resumed_at == Some(reached) => {
                 let detail = "two launchers in a row died before any job had finished";
                 return Ok(End::new(How::Lost, None, Some(detail.into())));
             }
             Some(start) => Start {
                 launcher,
                 resume_attempts: start.resume_attempts + 1,
-                resumed_after: Some(reached),
+                resumed_at: Some(reached),
                 ..start
             },
         });

@@ -38,9 +38,12 @@ pub(super) struct Start {
     /// The latest launcher.
     pub(super) launcher: ProcessId,
     pub(super) resume_attempts: u32,
-    /// The last event that had finished a job when the latest launcher took over.
-    pub(super) resumed_after: Option<u64>,
+    /// How far the run had got when the latest launcher took over.
+    pub(super) resumed_at: Option<Reached>,
 }
+
+/// A run's active wave, and the last event that finished one of its jobs.
+pub(super) type Reached = (Option<u32>, u64);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

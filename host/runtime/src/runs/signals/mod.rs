@@ -4,8 +4,6 @@
 mod board;
 mod rules;
 
-use std::time::Duration;
-
 use anyhow::{Context, Result};
 use board::{Board, Watcher};
 use rules::Circumstances;
@@ -14,10 +12,8 @@ use serde_json::Value;
 use wave_engine::Time;
 use wave_engine::status::{AgentState, Edge, Phase};
 use wave_store::Selection;
-use wave_supervisor::Doorbell;
 
 use super::Queue;
-use crate::Repo;
 use crate::api::Operation;
 use crate::desk::{Caller, Desk, Mode, Snapshot};
 
@@ -244,27 +240,5 @@ impl Operation for ReadSignals {
             refresh(desk)?;
         }
         Ok(signals)
-    }
-}
-
-/// Waits for anything to be logged in a workspace.
-#[derive(Debug)]
-pub struct Listener(Option<Doorbell>);
-
-impl Listener {
-    /// Hears everything from now on. Where nothing has ever run, it creates nothing and only waits.
-    pub fn new(repo: &Repo) -> Self {
-        let bell = repo.doorbell();
-        let has_state = bell.parent().is_some_and(|folder| folder.exists());
-        Self(has_state.then(|| Doorbell::open(&bell).ok()).flatten())
-    }
-
-    /// Returns at the next event, or after `limit`, since a process that dies rings no bell.
-    pub fn wait(&mut self, limit: Duration) -> Result<()> {
-        match &mut self.0 {
-            Some(bell) => drop(bell.wait_blocking(Some(limit))?),
-            None => std::thread::sleep(limit),
-        }
-        Ok(())
     }
 }
