@@ -42,7 +42,7 @@ impl<K: Kit> Question<K> {
         }
         spell_out_attributes(&mut rest.value);
         let mut input: K = rest.parse()?;
-        input.complete();
+        input.complete().map_err(|problem| source.invalid(problem))?;
         Ok(Self { input, files })
     }
 }

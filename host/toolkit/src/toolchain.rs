@@ -37,7 +37,6 @@ pub struct Toolchain {
 /// The parts of `cargo metadata` that are used.
 #[derive(Debug, Default, Deserialize)]
 struct Workspace {
-    workspace_root: PathBuf,
     target_directory: PathBuf,
     packages: Vec<Package>,
 }
@@ -116,18 +115,8 @@ impl Toolchain {
         let place = format!("--target-dir={}", target_dir.display());
         let what = ["rustc", "--lib", "--crate-type=cdylib", "--package", package];
         let how = ["--target", TARGET, "--profile", PROFILE, DEFAULT_PROFILE, &place];
-        self.cargo(&[&what[..], &how, flags].concat(), &self.remappings())?;
+        self.cargo(&[&what[..], &how, flags].concat(), &remappings())?;
         read_component(&target_dir.join(format!("{TARGET}/{PROFILE}/{}.wasm", library.name)))
-    }
-
-    /// Panic messages hold source paths, and a registry's folder is named after its mirror.
-    fn remappings(&self) -> Vec<String> {
-        let home = env::var_os("CARGO_HOME").map(PathBuf::from);
-        let home = home.or_else(|| Some(env::home_dir()?.join(".cargo"))).unwrap_or_default();
-        let registries = fs::read_dir(home.join("registry/src")).into_iter().flatten().flatten();
-        let remap = |from: &Path, to| format!("--remap-path-prefix={}={to}", from.display());
-        let registries = registries.map(|registry| remap(&registry.path(), "registry"));
-        [remap(&self.workspace.workspace_root, "wave")].into_iter().chain(registries).collect()
     }
 
     fn require_target(&self) -> Result<()> {
@@ -174,6 +163,15 @@ impl Toolchain {
             false => Err(Error::Cargo { command: args[0].into(), dir: self.dir.clone() }),
         }
     }
+}
+
+/// Panic messages hold source paths. The workspace's own are relative, but a dependency's start in
+/// the user's home, in a folder named after the registry's mirror.
+fn remappings() -> Vec<String> {
+    let home = env::var_os("CARGO_HOME").map(PathBuf::from);
+    let home = home.or_else(|| Some(env::home_dir()?.join(".cargo"))).unwrap_or_default();
+    let registries = fs::read_dir(home.join("registry/src")).into_iter().flatten().flatten();
+    registries.map(|it| format!("--remap-path-prefix={}=registry", it.path().display())).collect()
 }
 
 fn shapes_builds(variable: &str) -> bool {

@@ -32,4 +32,6 @@ pub mod testing {
     pub const SEVERITY: &[u8] = include_bytes!("../testing/test-severity.wasm");
     /// `test-router`.
     pub const ROUTER: &[u8] = include_bytes!("../testing/test-router.wasm");
+    /// `test-wasi`, a router that calls whatever part of WASI its `probe` setting says.
+    pub const WASI: &[u8] = include_bytes!("../testing/test-wasi.wasm");
 }

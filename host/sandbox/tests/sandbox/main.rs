@@ -11,3 +11,4 @@ mod loading;
 mod scripted;
 mod support;
 mod transcripts;
+mod wasi;

@@ -37,7 +37,7 @@ impl Kit for Run {
         let run = |stdout: &str, stderr: &str, exit| {
             let (stdout, stderr) = (stdout.into(), stderr.into());
             let mut run = Self { stdout, stderr, exit: Some(exit), ..Self::default() };
-            run.complete();
+            run.give_places();
             run
         };
         let code = |code| Exit { code: Some(code), ..Exit::default() };
@@ -60,18 +60,9 @@ impl Kit for Run {
         &mut self.settings
     }
 
-    fn complete(&mut self) {
-        let LaunchRequest { agent: Agent { id, .. }, prompt_file, workspace, overlay_dir, .. } =
-            &mut self.request;
-        let defaults = [
-            (id, "A1"),
-            (workspace, "/workspace"),
-            (prompt_file, "/attempt/prompt.md"),
-            (overlay_dir, "/attempt/overlay"),
-        ];
-        for (field, default) in defaults.into_iter().filter(|(field, _)| field.is_empty()) {
-            *field = default.into();
-        }
+    fn complete(&mut self) -> Result<(), String> {
+        self.give_places();
+        Ok(())
     }
 
     /// An executor may refuse a launch or a hook's payload, so that is an answer and not a fault.
@@ -99,6 +90,20 @@ impl Kit for Run {
 }
 
 impl Run {
+    fn give_places(&mut self) {
+        let LaunchRequest { agent: Agent { id, .. }, prompt_file, workspace, overlay_dir, .. } =
+            &mut self.request;
+        let defaults = [
+            (id, "A1"),
+            (workspace, "/workspace"),
+            (prompt_file, "/attempt/prompt.md"),
+            (overlay_dir, "/attempt/overlay"),
+        ];
+        for (field, default) in defaults.into_iter().filter(|(field, _)| field.is_empty()) {
+            *field = default.into();
+        }
+    }
+
     fn launch(&self) -> Input {
         Input { settings: self.settings.clone(), request: self.request.clone() }
     }

@@ -46,8 +46,8 @@ pub(crate) trait Kit: Clone + Default + Serialize + DeserializeOwned + 'static {
 
     fn settings(&mut self) -> &mut Settings;
 
-    /// Fills in what an author may leave out, where the empty value would not do.
-    fn complete(&mut self) {}
+    /// Makes what an author wrote into what a run would send, or says which field cannot be.
+    fn complete(&mut self) -> Result<(), String>;
 
     /// Calls the plugin, and gives its answer in the form of an expected file.
     fn ask(&self, subject: &Subject) -> Result<Answer<Value>, Fault>;

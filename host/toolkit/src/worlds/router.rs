@@ -41,6 +41,12 @@ impl Kit for Input {
         &mut self.settings
     }
 
+    fn complete(&mut self) -> Result<(), String> {
+        let capabilities = self.request.candidates.iter_mut().flat_map(|it| &mut it.capabilities);
+        capabilities.for_each(|name| *name = name.trim().to_lowercase());
+        Ok(())
+    }
+
     fn ask(&self, subject: &Subject) -> Result<Answer<Value>, Fault> {
         subject.plugin.route(self, &subject.access).map(as_json)
     }

@@ -1,6 +1,8 @@
 //! The `severity-policy` world.
 
 use serde_json::{Value, json};
+use strum::VariantNames;
+use wave_engine::Kind;
 use wave_sandbox::severity::{Decision, Input, Priority, Record, Severity, Status};
 use wave_sandbox::{Answer, Fault, Settings};
 
@@ -61,15 +63,19 @@ impl Kit for Input {
         &mut self.settings
     }
 
-    fn complete(&mut self) {
-        for (record, number) in self.records.iter_mut().zip(1..) {
-            if record.id.is_empty() {
-                record.id = format!("record-{number}");
-            }
-            if let Some(earlier) = record.earlier.as_mut().filter(|it| it.id.is_empty()) {
-                earlier.id.clone_from(&record.id);
-            }
+    fn complete(&mut self) -> Result<(), String> {
+        for (index, record) in self.records.iter_mut().enumerate() {
+            let kind = match record.kind.trim() {
+                "" => Kind::Blocker,
+                kind => kind.parse().map_err(|_| {
+                    let kinds = Kind::VARIANTS.join(", ");
+                    format!("`records[{index}].kind`: there is no `{kind}`; there are {kinds}")
+                })?,
+            };
+            record.kind = kind.to_string();
         }
+        give_ids(&mut self.records);
+        Ok(())
     }
 
     fn ask(&self, subject: &Subject) -> Result<Answer<Value>, Fault> {
@@ -91,9 +97,20 @@ fn usual(kind: &str) -> Record {
 }
 
 fn input(records: impl IntoIterator<Item = Record>) -> Input {
-    let mut input = Input { now: NOW, records: Vec::from_iter(records), ..Input::default() };
-    input.complete();
-    input
+    let mut records = Vec::from_iter(records);
+    give_ids(&mut records);
+    Input { now: NOW, records, ..Input::default() }
+}
+
+fn give_ids(records: &mut [Record]) {
+    for (record, number) in records.iter_mut().zip(1..) {
+        if record.id.is_empty() {
+            record.id = format!("record-{number}");
+        }
+        if let Some(earlier) = record.earlier.as_mut().filter(|it| it.id.is_empty()) {
+            earlier.id.clone_from(&record.id);
+        }
+    }
 }
 
 /// The host batches records as they happen to come.

@@ -1,12 +1,12 @@
-//! What plugins cost: `cargo bench -p wave-sandbox`.
+//! How fast executors read output: `cargo bench -p wave-sandbox --bench decoding`.
 
 use std::fs;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Context, Result};
-use wave_plugins::{DEFAULT_ROUTER, DEFAULT_SEVERITY, component};
+use wave_plugins::component;
 use wave_sandbox::executor::Channel;
-use wave_sandbox::{Access, Plugin, Sandbox, router, severity};
+use wave_sandbox::{Plugin, Sandbox};
 
 const LOG_BYTES: usize = 200_000_000;
 const LINE: &str = "test parser::accepts_a_wave_file_with_trailing_spaces_and_crlf ... ok";
@@ -16,17 +16,9 @@ fn main() -> Result<()> {
     let sandbox = Sandbox::with_cache(cache.path());
     let load = |name| anyhow::Ok(sandbox.load(component(name).context("no such plugin")?)?);
 
-    println!("{:<18}{:>8}{:>12}{:>12}", "plugin", "kB", "compile", "from cache");
-    for &(name, bytes) in wave_plugins::ALL {
-        let cold = median(1, || Ok(load(name)?.compile()?))?;
-        let warm = median(50, || Ok(load(name)?.compile()?))?;
-        println!("{name:<18}{:>8}{cold:>12.0?}{warm:>12.2?}", bytes.len() / 1000);
-    }
-    decisions(&load)?;
-
     // The captured runs print one word. Large logs are large because tools print much more.
     let tool_output = format!("\"{}", format!("{LINE}\\n").repeat(60));
-    println!("\n{:<34}{:>8}{:>16}", "200 MB log", "MB/s", "peak memory");
+    println!("{:<34}{:>8}{:>16}", "200 MB log", "MB/s", "peak memory");
     for name in ["claude", "codex", "opencode"] {
         let dir = env!("CARGO_MANIFEST_DIR");
         let run =
@@ -35,22 +27,6 @@ fn main() -> Result<()> {
         throughput(&load(name)?, "short events only", &run)?;
     }
     throughput(&load("command")?, "plain lines", &format!("{LINE}\n"))
-}
-
-fn decisions(load: &dyn Fn(&'static str) -> Result<Plugin>) -> Result<()> {
-    let access = Access::default();
-    let record = severity::Record { kind: "request".into(), ..Default::default() };
-    let records = severity::Input { records: vec![record], ..Default::default() };
-    let request = router::Input::default();
-    let policy = load(DEFAULT_SEVERITY)?;
-    let decide = median(500, || Ok(policy.decide(&records, &access)?))?;
-    let post = median(50, || {
-        load(DEFAULT_SEVERITY)?.decide(&records, &access)?;
-        Ok(load(DEFAULT_ROUTER)?.route(&request, &access)?)
-    })?;
-    println!("\none decision in a fresh instance: {decide:.0?}");
-    println!("loading and asking both policy and router: {post:.2?}");
-    Ok(())
 }
 
 fn throughput(executor: &Plugin, shape: &str, sample: &str) -> Result<()> {
@@ -73,14 +49,4 @@ fn peak_kb() -> Result<u64> {
     let status = fs::read_to_string("/proc/self/status")?;
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).context("no VmHWM")?;
     Ok(peak.trim_end_matches("kB").trim().parse()?)
-}
-
-fn median<T>(runs: usize, run: impl Fn() -> Result<T>) -> Result<Duration> {
-    let timed = |_| {
-        let start = Instant::now();
-        run().map(|_| start.elapsed())
-    };
-    let mut times = (0..runs).map(timed).collect::<Result<Vec<_>>>()?;
-    times.sort();
-    Ok(times[runs / 2])
 }
