@@ -36,6 +36,6 @@ pub use load::{Options, load, wave_numbers};
 pub use manifest::manifest;
 pub use model::*;
 pub use roles::assign_roles;
-pub use schema::Executors;
+pub use schema::{Executors, typed_setting};
 pub use skills::{SkillBundle, SkillSet};
 pub use text::suggest;

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
-use crate::input::Field;
-use crate::text;
+use crate::input::{Field, Source};
+use crate::{Diagnostics, text};
 
 /// The executors that exist, each with the JSON Schema of its settings.
 pub type Executors = BTreeMap<String, Value>;
@@ -17,6 +17,19 @@ pub(crate) type Values = Map<String, Value>;
 pub(crate) fn executor_id(executors: &Executors, field: &Field<'_>, word: &str) -> Option<String> {
     let ids: Vec<_> = executors.keys().map(String::as_str).collect();
     field.choice(word, &ids).map(str::to_owned)
+}
+
+/// The value of a setting that was typed on a command line, read as its plugin's schema says.
+pub fn typed_setting(schema: &Value, name: &str, typed: &str) -> Result<Value, Diagnostics> {
+    let (source, schema) = (Source::new("the command line", ""), Schema(schema));
+    let field = Field { source: &source, at: "-", name: format!("`{name}`"), rule: "C12" };
+    let known = schema.properties().map(|(name, _)| name);
+    let value = match (schema.property(name), serde_json::from_str(typed)) {
+        (None, _) => field.reject("is not one of its settings", &text::suggest(name, known)),
+        (Some(it), Ok(list @ Value::Array(_))) if it.takes("array") => it.coerce(list, &field),
+        (Some(property), _) => property.read(typed, &field),
+    };
+    Ok(source.into_problems().guard(value.unwrap_or_default())?.0)
 }
 
 /// Where a setting may be written. Each scope includes the ones before it.

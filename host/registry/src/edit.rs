@@ -145,3 +145,37 @@ fn input(value: &Value) -> CstInputValue {
         ),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    const LOCKED: &str = r#"{"lockfileVersion": 1, "plugins": {"p": {"source": "p.wasm",
+        "version": "1.0.0", "world": "router",
+        "digest": "sha256:e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"}}}"#;
+
+    #[test]
+    fn neither_file_is_written_if_one_was_saved_meanwhile() {
+        for saved in [CONFIG_FILE, LOCK_FILE] {
+            let root = tempfile::tempdir().unwrap();
+            let mut edit = Edit::open(root.path()).unwrap();
+            edit.set(&["plugins", "router"], &json!("p"));
+            edit.lock = Lock::parse(LOCKED).unwrap();
+            fs::write(root.path().join(saved), "theirs").unwrap();
+            assert!(edit.save().unwrap_err().to_string().contains("changed in the meantime"));
+            assert_eq!(fs::read_to_string(root.path().join(saved)).unwrap(), "theirs");
+            assert_eq!(fs::read_dir(root.path()).unwrap().count(), 1);
+        }
+    }
+
+    #[test]
+    fn of_a_repeated_key_the_one_that_counts_is_edited() {
+        let root = tempfile::tempdir().unwrap();
+        fs::write(root.path().join(CONFIG_FILE), r#"{"a": {"b": 1}, "a": {"b": 2}}"#).unwrap();
+        let mut edit = Edit::open(root.path()).unwrap();
+        edit.set(&["a", "b"], &json!(3));
+        assert_eq!(edit.config_text(), r#"{"a": {"b": 1}, "a": {"b": 3}}"#);
+    }
+}

@@ -42,16 +42,21 @@ impl Http {
             _ if attempt.previous().len() > MAX_REDIRECTS => attempt.error("too many redirects"),
             _ => attempt.follow(),
         };
-        let mut builder = Client::builder()
-            .user_agent(concat!("wave/", env!("CARGO_PKG_VERSION")))
-            .connect_timeout(CONNECT_TIMEOUT)
-            .read_timeout(SILENCE_TIMEOUT)
-            .referer(false)
-            .redirect(Policy::custom(redirect));
-        if is_loopback(first) {
-            builder = builder.no_proxy();
-        }
-        let client = builder.build().map_err(failed(first))?;
+        let builder = || {
+            let builder = Client::builder()
+                .user_agent(concat!("wave/", env!("CARGO_PKG_VERSION")))
+                .connect_timeout(CONNECT_TIMEOUT)
+                .read_timeout(SILENCE_TIMEOUT)
+                .referer(false)
+                .redirect(Policy::custom(redirect));
+            if is_loopback(first) { builder.no_proxy() } else { builder }
+        };
+        let client = match builder().build() {
+            // A machine with no certificates can still reach a plain registry of its own.
+            Err(_) if started_plain => builder().tls_certs_only([]).build(),
+            built => built,
+        };
+        let client = client.map_err(failed(first))?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(Error::file("start a request to", shown(first).as_ref()))?;
         Ok(Self { client, runtime, started_plain })

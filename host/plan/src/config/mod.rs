@@ -10,8 +10,6 @@ mod validation;
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
 pub use env::local_env;
 pub use plugins::{Level, PluginChoice, PluginPin, PluginPins, Written};
 pub(crate) use settings::Settings;
@@ -66,16 +64,6 @@ impl Config {
     /// The lane's settings. This reads no other file and leaves the `executors` blocks unchecked.
     pub fn lane(&self, choice: &LaneChoice) -> Result<Lane, Diagnostics> {
         self.resolve(choice, None).map(|(settings, _warnings)| settings.lane)
-    }
-
-    /// The values of a key at root, project and lane level, for whoever gives it its meaning.
-    pub fn layers(&self, choice: &LaneChoice, key: &str) -> Result<Vec<Value>, Diagnostics> {
-        let (values, _warnings) = read_json(self.source(), "C1", |root| {
-            let layers = Layers::select(root, choice)?;
-            let all = [Some(root), layers.project.as_ref(), layers.lane.as_ref()];
-            Some(all.into_iter().filter_map(|layer| Some(layer?.get(key)?.value())).collect())
-        })?;
-        Ok(values.unwrap_or_default())
     }
 
     /// Checks every layer, whether chosen or not, and applies the chosen ones.

@@ -90,11 +90,11 @@ fn waves_may_sit_directly_in_the_docs() {
 #[test]
 fn a_projects_lane_replaces_the_roots() {
     let config = json!({
-        "plugins": 1,
+        "plugins": { "router": "root", "settings": { "p": { "a": 1, "b": 1, "c": 1 } } },
         "runtimePolicy": { "runtimeMixTargets": { "claude": 1 } },
-        "lanes": { "main": { "sessionBackend": "tmux", "plugins": 2 }, "ops": { "sessionBackend": "Process" } },
-        "projects": { "default": { "plugins": 3, "lanes": { "main": {
-            "plugins": 4,
+        "lanes": { "main": { "sessionBackend": "tmux", "plugins": { "severityPolicies": "hidden" } }, "ops": { "sessionBackend": "Process" } },
+        "projects": { "default": { "plugins": { "router": "project" }, "lanes": { "main": {
+            "plugins": { "settings": { "p": { "b": 2, "c": null } } },
             "runtimeMixTargets": { "codex": "0" },
             "runtimePolicy": { "runtimeMixTargets": { "codex": 5 } },
             "capabilityRouting": { "preferredAgents": { "Docs": "A9" } },
@@ -110,9 +110,11 @@ fn a_projects_lane_replaces_the_roots() {
         lane(config.clone(), &choice(None, Some("ops"))).session_backend,
         SessionBackend::Process
     );
-    let layers =
-        Workspace::empty().configure(config).config().layers(&choice(None, None), "plugins");
-    assert_eq!(layers.unwrap(), [1, 3, 4]);
+    let config = Workspace::empty().configure(config).config();
+    let plugins = config.plugin_choice(&choice(None, None)).unwrap();
+    assert!(plugins.severity_policies.is_none());
+    assert_eq!(plugins.router.unwrap().value, "project");
+    assert_eq!(json!(plugins.settings["p"].value), json!({ "a": 1, "b": 2 }));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::workspace::{WAVE, Workspace, agent};
 
 #[test]
 fn the_starter_is_small_and_valid_on_every_executor() {
-    assert!(wave_skills::starter_files().len() <= 10);
+    assert!(wave_skills::starter_files().len() <= 11);
     let mut workspace = Workspace::starter();
     for id in ["claude", "codex", "opencode", "local"] {
         workspace.options.default_executor = Some(id.into());

@@ -39,7 +39,14 @@ impl Session {
         let greet = |scheme| {
             let url = at(scheme, "")?;
             let http = Http::for_url(&url)?;
-            let challenge = http.get(&url)?.header(WWW_AUTHENTICATE).map(str::to_owned);
+            let reply = http.get(&url)?;
+            let challenge = reply.header(WWW_AUTHENTICATE).map(str::to_owned);
+            // A server that wants TLS answers plain HTTP with an error, and the first one says more.
+            if challenge.is_none() && scheme == "http" {
+                reply.success()?;
+            } else {
+                drop(reply);
+            }
             Ok((scheme, http, challenge))
         };
         let (scheme, http, challenge) = match greet("https") {

@@ -51,21 +51,14 @@ pub(super) fn check_settings(choice: &PluginChoice, plugin: &Plugin) -> Result<(
     let place = choice.settings.get(name).map(|it| &it.place).or(chosen.map(|(it, _)| &it.place));
     let Some(place) = place else { return Ok(()) };
     let settings = settings_of(choice, name);
-    let known =
-        Vec::from_iter(schema["properties"].as_object().into_iter().flat_map(|it| it.keys()));
-    // A schema that is silent about other keys lets them through, and a typo would do nothing.
-    let is_open = ["additionalProperties", "patternProperties", "$ref", "allOf", "anyOf", "oneOf"]
-        .iter()
-        .any(|keyword| schema.get(keyword).is_some_and(|it| *it != false));
-    let lists_keys = schema.get("properties").is_some() && !is_open;
-    if let Some(key) = settings.keys().find(|key| lists_keys && !known.contains(key)) {
-        let message = format!("plugin {name} has no setting `{key}`");
-        return Err(place.error("C12", &message, &wave_plan::suggest(key, known)));
-    }
     plugin.check_settings(&settings).map_err(|fault| {
-        let hint = format!(
-            "set them in `plugins.pins.{name}.settings`, or with `--set KEY=VALUE` when you add it"
-        );
+        let known = schema["properties"].as_object().cloned().unwrap_or_default();
+        let hint = match settings.keys().find(|key| !known.contains_key(*key)) {
+            Some(unknown) => wave_plan::suggest(unknown, known.keys()),
+            None => {
+                "give them in its `settings`, or to `wave plugin add` as --set KEY=VALUE".into()
+            }
+        };
         place.error("C12", &fault.to_string(), &hint)
     })
 }

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
 use wave_engine::{Pin, PluginSet};
-use wave_registry::Store;
+use wave_registry::{Lock, Locked, Source, Store};
 use wave_sandbox::executor::{self, LaunchPlan};
 use wave_sandbox::{Access, Digest, Grants, Plugin};
 
@@ -46,15 +46,29 @@ pub(crate) fn by_digest(repo: &Repo, text: &str) -> Result<Plugin> {
 /// Copies a run's plugins into the state folder, where they outlast an update of the pins, a
 /// cleared store and an upgrade of `wave`.
 pub(crate) fn keep(repo: &Repo, plugins: &PluginSet) -> Result<()> {
+    let lock = Lock::read(repo.root()).unwrap_or_default();
     let pins = plugins.severity_policies.iter().chain([&plugins.router]);
     for pin in pins.chain(plugins.executors.values()) {
         let digest = digest(&pin.digest)?;
+        if lock.plugins.get(&pin.name).is_some_and(|it| it.digest == digest && is_rebuilt(repo, it))
+        {
+            let name = &pin.name;
+            tracing::warn!(
+                "the file of plugin {name} has changed, and this run uses the locked build; \
+                 `wave plugin update {name}` takes the new one"
+            );
+        }
         let path = kept(repo, &digest);
         if !fs::read(&path).is_ok_and(|kept| Digest::of(&kept) == digest) {
             files::replace(&path, original(&digest).with_context(|| cannot_load(pin))?)?;
         }
     }
     Ok(())
+}
+
+fn is_rebuilt(repo: &Repo, locked: &Locked) -> bool {
+    let Source::File(path) = &locked.source else { return false };
+    files::sha256(&repo.path(path)).is_some_and(|found| found != locked.digest.hex())
 }
 
 fn original(digest: &Digest) -> Result<Vec<u8>> {

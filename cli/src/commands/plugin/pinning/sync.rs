@@ -26,7 +26,7 @@ pub(crate) struct UpdateArgs {
     /// The plugins [default: all]
     #[arg(value_name = "NAME")]
     names: Vec<String>,
-    /// Approve new grants, a new signer or an executor's new code without asking
+    /// Approve what needs it, such as new grants, without asking
     #[arg(long, short)]
     yes: bool,
     #[command(flatten)]

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::json;
-use wave_registry::{Locked, Release, Wanted, grants};
+use wave_registry::{Locked, Release, Signature, Source, Wanted, grants};
 use wave_sandbox::{Grants, Manifest, Plugin, World};
 
 use super::{Activity, Approval, Change, Manager};
@@ -69,12 +69,8 @@ impl Manager<'_> {
             Err(wanted.place.error("C10", &message, "remove that from its `grants`"))?;
         }
 
-        let signer = |it: &Locked| it.signature.as_ref().map(|signature| signature.key());
-        let is_covered = earlier.is_some_and(|earlier| {
-            let is_new_code = locked.world == World::Executor && earlier.digest != locked.digest;
-            let has_lost_signer = signer(earlier).is_some() && signer(earlier) != signer(locked);
-            new_grants.is_none() && !is_new_code && !has_lost_signer
-        });
+        let is_covered =
+            new_grants.is_none() && earlier.is_some_and(|it| is_routine(wanted, it, locked));
         let new_grants = new_grants.unwrap_or_default();
         if !is_covered {
             let signers = self.pins()?.known_signers;
@@ -130,6 +126,18 @@ impl Manager<'_> {
         }
         Ok(())
     }
+}
+
+/// Whether the approval of one build extends to the next, which asks for nothing more.
+fn is_routine(wanted: &Wanted, earlier: &Locked, next: &Locked) -> bool {
+    let signer = |it: &Locked| it.signature.as_ref().map(Signature::key);
+    let is_other_build = earlier.digest != next.digest;
+    let is_new_code = is_other_build && next.world == World::Executor;
+    let has_lost_signer = signer(earlier).is_some_and(|key| Some(key) != signer(next));
+    let is_rolled_back = next.version < earlier.version && wanted.allows(&earlier.version);
+    let is_retagged =
+        is_other_build && next.version == earlier.version && matches!(next.source, Source::Oci(_));
+    !(is_new_code || has_lost_signer || is_rolled_back || is_retagged)
 }
 
 fn sorted(grants: &Grants) -> Grants {

@@ -1,9 +1,9 @@
 //! Pinning a plugin, and selecting it.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Error, Result, ensure};
 use semver::VersionReq;
-use serde_json::{Value, json};
-use wave_plan::LaneChoice;
+use serde_json::json;
+use wave_plan::{Diagnostics, LaneChoice};
 use wave_registry::{Key, Release, Source};
 use wave_sandbox::{Manifest, World};
 
@@ -31,6 +31,7 @@ pub struct AddRequest {
 impl Manager<'_> {
     /// Pins a plugin, or gives an existing pin another source or version.
     pub fn add(mut self, request: &AddRequest) -> Result<Change> {
+        self.pins()?;
         let root = self.saved.root();
         let source = request.source.clone().seen_from(root)?;
         let fetch = || -> Result<_> {
@@ -41,7 +42,7 @@ impl Manager<'_> {
             .operator
             .during(Activity::Contacting(&source), fetch)
             .with_context(|| format!("cannot add {source}"))?;
-        let pinned = self.pin(request, &source, &manifest, release);
+        let pinned = self.pin(request, &source, &manifest, release).map_err(unplaced);
         self.save(naming(&manifest.name, pinned)?)
     }
 
@@ -69,15 +70,11 @@ impl Manager<'_> {
         }
         self.name_signers(name, &request.signers)?;
         for (key, text) in &request.settings {
-            let value = setting(&manifest.settings["properties"][key], text);
-            match manifest.world {
-                World::Executor => {
-                    let is_known = manifest.settings["properties"].get(key).is_some();
-                    ensure!(is_known, "it has no setting `{key}`");
-                    self.edit.set(&["executors", name, key], &value);
-                }
-                _ => self.edit.set(&["plugins", "pins", name, "settings", key], &value),
-            }
+            let keys: &[&str] = match manifest.world {
+                World::Executor => &["executors", name, key],
+                _ => &["plugins", "pins", name, "settings", key],
+            };
+            self.edit.set(keys, &wave_plan::typed_setting(&manifest.settings, key, text)?);
         }
         if let Some(address) = &request.use_in {
             self.select(manifest, &address.choice())?;
@@ -128,17 +125,9 @@ impl Manager<'_> {
     }
 }
 
-/// The text as JSON, unless the setting is a string or the text is not JSON.
-fn setting(schema: &Value, text: &str) -> Value {
-    let types = &schema["type"];
-    let takes =
-        |name: &str| *types == name || types.as_array().is_some_and(|it| it.contains(&name.into()));
-    match serde_json::from_str::<Value>(text) {
-        Ok(list @ Value::Array(_)) if takes("array") => list,
-        _ if takes("string") => text.into(),
-        _ if takes("array") => {
-            text.split(',').map(|it| setting(&schema["items"], it.trim())).collect()
-        }
-        parsed => parsed.unwrap_or_else(|_| text.into()),
-    }
+/// A diagnostic about the draft would point at a line that the file does not have.
+fn unplaced(error: Error) -> Error {
+    let Some(problems) = error.downcast_ref::<Diagnostics>() else { return error };
+    let problems = problems.errors().map(|it| format!("{}; {}", it.message, it.hint));
+    Error::msg(Vec::from_iter(problems).join("\n"))
 }

@@ -149,10 +149,11 @@ impl<'a> Manager<'a> {
     }
 }
 
-/// Puts the plugin's name before an error. Diagnostics have it already.
+/// Puts the plugin's name before an error that does not start with it.
 fn naming<T>(name: &str, result: Result<T>) -> Result<T> {
-    result.map_err(|error| match error.is::<Diagnostics>() {
-        true => error,
-        false => error.context(format!("plugin {name}")),
+    let plugin = format!("plugin {name}");
+    result.map_err(|error| {
+        let is_named = error.is::<Diagnostics>() || error.to_string().starts_with(&plugin);
+        if is_named { error } else { error.context(plugin) }
     })
 }

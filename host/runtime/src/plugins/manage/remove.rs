@@ -16,7 +16,7 @@ impl Manager<'_> {
         }
         self.edit.remove(&["plugins", "pins", name], 0);
         if wave_plugins::component(name).is_none() {
-            for level in self.saved.levels()? {
+            for level in self.config().levels()? {
                 self.deselect(&level.keys, name);
             }
         }
