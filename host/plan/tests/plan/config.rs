@@ -110,7 +110,7 @@ fn a_projects_lane_replaces_the_roots() {
         lane(config.clone(), &choice(None, Some("ops"))).session_backend,
         SessionBackend::Process
     );
-    let config = Workspace::empty().configure(config).config();
+    let config = Workspace::empty().config().with_text(&config.to_string());
     let plugins = config.plugin_choice(&choice(None, None)).unwrap();
     assert!(plugins.severity_policies.is_none());
     assert_eq!(plugins.router.unwrap().value, "project");

@@ -110,7 +110,8 @@ impl Catalog {
                 }
             }
         }
-        Ok(problems.guard(())?.0)
+        problems.guard(())?;
+        Ok(())
     }
 
     fn check_choice(&self) -> Result<()> {

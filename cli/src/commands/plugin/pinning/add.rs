@@ -53,7 +53,7 @@ pub(super) fn add(repo: &Repo, args: AddArgs) -> Result<Exit> {
     let use_in = select.then(|| Address { project, lane, ..Address::default() });
     let request = AddRequest { settings, use_in, ..plugin.request()? };
     let change =
-        Manager::open(repo, Shelf::Repository, &Console::new(plugin.yes))?.add(&request)?;
+        Manager::open(repo, Shelf::Repository, &Console::new(plugin.yes))?.pin(&request)?;
     if let Some(Source::File(path)) = change.after.as_ref().map(|locked| &locked.source)
         && path.is_absolute()
     {
@@ -64,7 +64,7 @@ pub(super) fn add(repo: &Repo, args: AddArgs) -> Result<Exit> {
 
 pub(super) fn install(repo: &Repo, args: InstallArgs) -> Result<Exit> {
     let console = Console::new(args.yes);
-    let change = Manager::open(repo, Shelf::Installed, &console)?.add(&args.request()?)?;
+    let change = Manager::open(repo, Shelf::Installed, &console)?.pin(&args.request()?)?;
     report(&[change], args.json)
 }
 

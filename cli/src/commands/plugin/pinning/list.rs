@@ -17,15 +17,6 @@ pub(crate) struct ListArgs {
     json: bool,
 }
 
-#[derive(Debug, clap::Args)]
-pub(crate) struct VerifyArgs {
-    #[command(flatten)]
-    shelf: ShelfArgs,
-    /// Print the findings as JSON
-    #[arg(long)]
-    json: bool,
-}
-
 pub(super) fn list(repo: &Repo, args: ListArgs) -> Result<Exit> {
     let plugins = plugins::list(repo, &args.lane.address())?;
     if args.json {
@@ -60,8 +51,8 @@ fn row(plugin: &Listed) -> [String; 5] {
     ]
 }
 
-pub(super) fn verify(repo: &Repo, args: VerifyArgs) -> Result<Exit> {
-    let found = Manager::open(repo, args.shelf.shelf(), &Console::default())?.verify()?;
+pub(super) fn verify(repo: &Repo, args: ShelfArgs) -> Result<Exit> {
+    let found = Manager::open(repo, args.shelf(), &Console::default())?.verify()?;
     if args.json {
         print_json(&found)?;
     } else if found.is_empty() {

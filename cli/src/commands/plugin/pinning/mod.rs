@@ -24,7 +24,7 @@ pub(crate) enum Command {
     /// Fetch the plugins that wave.lock names, and lock those that it lacks
     Sync(sync::SyncArgs),
     /// Check the stored plugins and the file sources against wave.lock, with no network
-    Verify(list::VerifyArgs),
+    Verify(ShelfArgs),
     /// Show the pinned, installed and built-in plugins
     List(list::ListArgs),
     /// Push a component to an OCI registry or a folder, and sign it
@@ -48,10 +48,13 @@ impl Command {
 }
 
 #[derive(Clone, Copy, Debug, clap::Args)]
-struct ShelfArgs {
+pub(crate) struct ShelfArgs {
     /// Work on the plugins that you have installed, in place of the repository's
     #[arg(long)]
     installed: bool,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
 }
 
 impl ShelfArgs {

@@ -16,9 +16,6 @@ pub(crate) struct SyncArgs {
     yes: bool,
     #[command(flatten)]
     shelf: ShelfArgs,
-    /// Print what changed as JSON
-    #[arg(long)]
-    json: bool,
 }
 
 #[derive(Debug, clap::Args)]
@@ -31,9 +28,6 @@ pub(crate) struct UpdateArgs {
     yes: bool,
     #[command(flatten)]
     shelf: ShelfArgs,
-    /// Print what changed as JSON
-    #[arg(long)]
-    json: bool,
 }
 
 #[derive(Debug, clap::Args)]
@@ -42,22 +36,25 @@ pub(crate) struct RemoveArgs {
     name: String,
     #[command(flatten)]
     shelf: ShelfArgs,
-    /// Print what changed as JSON
-    #[arg(long)]
-    json: bool,
 }
 
 pub(super) fn sync(repo: &Repo, args: SyncArgs) -> Result<Exit> {
     let console = Console::new(args.yes);
-    report(&Manager::open(repo, args.shelf.shelf(), &console)?.sync(args.locked)?, args.json)
+    report(&Manager::open(repo, args.shelf.shelf(), &console)?.sync(args.locked)?, args.shelf.json)
 }
 
 pub(super) fn update(repo: &Repo, args: UpdateArgs) -> Result<Exit> {
     let console = Console::new(args.yes);
-    report(&Manager::open(repo, args.shelf.shelf(), &console)?.update(&args.names)?, args.json)
+    report(
+        &Manager::open(repo, args.shelf.shelf(), &console)?.update(&args.names)?,
+        args.shelf.json,
+    )
 }
 
 pub(super) fn remove(repo: &Repo, args: RemoveArgs) -> Result<Exit> {
     let console = Console::default();
-    report(&[Manager::open(repo, args.shelf.shelf(), &console)?.remove(&args.name)?], args.json)
+    report(
+        &[Manager::open(repo, args.shelf.shelf(), &console)?.remove(&args.name)?],
+        args.shelf.json,
+    )
 }

@@ -30,7 +30,7 @@ pub struct AddRequest {
 
 impl Manager<'_> {
     /// Pins a plugin, or gives an existing pin another source or version.
-    pub fn add(mut self, request: &AddRequest) -> Result<Change> {
+    pub fn pin(mut self, request: &AddRequest) -> Result<Change> {
         self.pins()?;
         let root = self.saved.root();
         let source = request.source.clone().seen_from(root)?;
@@ -42,11 +42,11 @@ impl Manager<'_> {
             .operator
             .during(Activity::Contacting(&source), fetch)
             .with_context(|| format!("cannot add {source}"))?;
-        let pinned = self.pin(request, &source, &manifest, release).map_err(unplaced);
+        let pinned = self.draft_pin(request, &source, &manifest, release).map_err(unplaced);
         self.save(naming(&manifest.name, pinned)?)
     }
 
-    fn pin(
+    fn draft_pin(
         &mut self,
         request: &AddRequest,
         source: &Source,
