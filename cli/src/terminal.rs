@@ -55,7 +55,7 @@ pub(crate) fn show_error(error: &anyhow::Error) -> Exit {
     let message = match error.downcast_ref::<Diagnostics>() {
         Some(diagnostics) => {
             show_diagnostics(diagnostics);
-            format!("the plan has {} error(s)", diagnostics.errors().count())
+            format!("stopped by the {} error(s) above", diagnostics.errors().count())
         }
         None => format!("{error:#}"),
     };

@@ -4,7 +4,7 @@ use serde::Serialize;
 use wave_plan::{DocImpact, Role};
 
 use crate::coordination::{is_about, is_addressed};
-use crate::markers::{GapKind, IntegrationState};
+use crate::markers::{GapKind, IntegrationState, Security};
 use crate::text::{clip, mentions};
 use crate::{Direction, Kind, LAUNCHER, Record, Situation, gates};
 
@@ -99,6 +99,7 @@ pub struct IntegrationSummary {
     pub doc_gaps: Vec<String>,
     pub deploy_risks: Vec<String>,
     pub security_findings: Vec<String>,
+    pub security_approvals: Vec<String>,
     pub inbound_dependencies: Vec<String>,
     pub outbound_dependencies: Vec<String>,
     pub helper_assignments: Vec<String>,
@@ -178,9 +179,15 @@ impl IntegrationSummary {
                 .extend(infra.map(|it| by_agent(&format!("{} is {}", it.target, it.state))));
             match agent.role {
                 Role::Security => {
-                    let open =
-                        claims.security.iter().filter(|it| it.findings > 0 || it.approvals > 0);
-                    self.security_findings.extend(open.map(|review| by_agent(&review.detail)));
+                    let with = |count: fn(&Security) -> u64| {
+                        claims
+                            .security
+                            .as_ref()
+                            .filter(|it| count(it) > 0)
+                            .map(|it| by_agent(&it.detail))
+                    };
+                    self.security_findings.extend(with(|review| review.findings));
+                    self.security_approvals.extend(with(|review| review.approvals));
                 }
                 Role::Integration => self.stated = claims.integration.as_ref().map(|it| it.state),
                 _ => {}
@@ -203,7 +210,7 @@ impl IntegrationSummary {
     }
 
     /// Each list under its heading.
-    pub fn lists(&self) -> [(&'static str, &[String]); 12] {
+    pub fn lists(&self) -> [(&'static str, &[String]); 13] {
         [
             ("Open claims", &self.open_claims),
             ("Conflicting claims", &self.conflicting_claims),
@@ -216,6 +223,7 @@ impl IntegrationSummary {
             ("Outbound dependencies", &self.outbound_dependencies),
             ("Helper assignments", &self.helper_assignments),
             ("Security findings", &self.security_findings),
+            ("Security approvals", &self.security_approvals),
             ("Documentation gaps", &self.doc_gaps),
         ]
     }
@@ -225,6 +233,7 @@ impl IntegrationSummary {
     pub(crate) fn is_uneventful(&self) -> bool {
         let own_concerns = Self {
             security_findings: Vec::new(),
+            security_approvals: Vec::new(),
             doc_gaps: Vec::new(),
             stated: None,
             ..self.clone()

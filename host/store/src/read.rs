@@ -69,15 +69,22 @@ impl Store {
 
     /// The questions to a person, from every wave of a lane.
     pub fn questions(&self, lane: &str) -> Result<Vec<Record>> {
-        let sql =
-            "SELECT DISTINCT wave FROM records INDEXED BY human_records WHERE lane = ? AND human";
-        let waves: Vec<u32> = self
-            .connection
-            .prepare_cached(sql)?
-            .query_map([lane], |row| row.get(0))?
-            .collect::<Result<_, _>>()?;
+        let waves = self.waves_with("human", lane)?.into_iter();
         let of_wave = |wave| self.records(&Scope { lane: lane.into(), wave }, Selection::Human);
-        Ok(waves.into_iter().map(of_wave).collect::<Result<Vec<_>>>()?.concat())
+        Ok(waves.map(of_wave).collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// The waves of a lane in which some record blocks, in order.
+    pub fn blocked_waves(&self, lane: &str) -> Result<Vec<u32>> {
+        self.waves_with("blocking", lane)
+    }
+
+    fn waves_with(&self, flag: &str, lane: &str) -> Result<Vec<u32>> {
+        let sql = format!(
+            "SELECT DISTINCT wave FROM records INDEXED BY {flag}_records WHERE lane = ? AND {flag} ORDER BY wave"
+        );
+        let mut query = self.connection.prepare_cached(&sql)?;
+        Ok(query.query_map([lane], |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
 
     /// The latest version of one record.

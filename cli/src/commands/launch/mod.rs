@@ -18,21 +18,16 @@ use crate::{Context, Exit, explain};
 
 pub(super) fn run(context: &Context, args: Args) -> Result<Exit> {
     let only_reconcile = args.reconcile_status;
-    let request = args.into_request()?;
+    let mut request = args.into_request()?;
     let repo = context.as_operator("launch")?;
     if only_reconcile {
         let completed = wave_runtime::reconcile(&repo, &request)?;
         print_line(format!("[reconcile] completed waves: {}", progress::list(&completed)))?;
         return Ok(Exit::Success);
     }
-    let mut end = wave_runtime::launch(&repo, &request, &mut Console::new(&repo))?;
-    if let LaunchEnd::Stopped(_, why) | LaunchEnd::HeldBack(why) | LaunchEnd::Interrupted(_, why) =
-        &mut end
-    {
-        let typed = std::env::args_os().map(|arg| arg.to_string_lossy().into_owned());
-        why.next = resume::command(typed, why.wave);
-    }
-    Ok(conclude(&end))
+    let typed = std::env::args_os().map(|arg| arg.to_string_lossy().into_owned());
+    request.options.command = resume::command(typed);
+    launch(&repo, &request)
 }
 
 /// Runs a launch in this terminal, and says how it ended.

@@ -1,8 +1,8 @@
 //! The command that goes on with a launch which stopped.
 
-/// The command as it was `typed`, but starting at `wave`. Every flag that limits or redirects
+/// The command as it was `typed`, ready for a `--start-wave`. Every flag that limits or redirects
 /// spending must survive, so only those that choose the first wave are taken out.
-pub(super) fn command(mut typed: impl Iterator<Item = String>, wave: u32) -> Option<String> {
+pub(super) fn command(mut typed: impl Iterator<Item = String>) -> Option<String> {
     let mut kept = Vec::new();
     while let Some(word) = typed.next() {
         match word.as_str() {
@@ -14,14 +14,13 @@ pub(super) fn command(mut typed: impl Iterator<Item = String>, wave: u32) -> Opt
             _ => kept.push(word),
         }
     }
-    kept.extend(["--start-wave".into(), wave.to_string()]);
     shlex::try_join(kept.iter().map(String::as_str)).ok()
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
-    fn only_the_choice_of_the_first_wave_changes() {
+    fn only_the_choice_of_the_first_wave_is_taken_out() {
         for (typed, kept) in [
             ("wave launch --start-wave 1 --end-wave 5", "wave launch --end-wave 5"),
             ("wave launch --start-wave=1 --lane ops", "wave launch --lane ops"),
@@ -31,8 +30,8 @@ mod tests {
                 "wave launch --coordination-note --auto-next",
             ),
         ] {
-            let command = super::command(shlex::split(typed).unwrap().into_iter(), 3);
-            assert_eq!(command, Some(format!("{kept} --start-wave 3")));
+            let command = super::command(shlex::split(typed).unwrap().into_iter());
+            assert_eq!(command.as_deref(), Some(kept));
         }
     }
 }

@@ -116,3 +116,37 @@ fn a_check_may_read_but_not_write() {
     world.launch("").exits(0);
     assert_eq!(world.logged("--type request-refused")[0]["actor"], "check");
 }
+
+#[test]
+fn a_bystander_can_neither_answer_a_clarification_nor_acknowledge_it() {
+    let ask =
+        "wave coord post --id c --kind clarification-request --summary 'Drop it?'; touch posted";
+    let meddle = format!(
+        "{}; wave coord post --kind request --status resolved --depends-on c --summary yes --detail 'drop it'
+        wave coord post --kind ack --depends-on escalation-c --summary seen",
+        until("posted")
+    );
+    let world = World::with_team(&[("A1", ask, ""), ("A2", &meddle, "")]);
+    world.launch("").exits(43).says("human-feedback-open");
+    assert_eq!(world.record("escalation-c")["status"], "open");
+}
+
+#[test]
+fn an_assignee_can_neither_take_over_an_escalation_nor_reopen_what_is_closed() {
+    let tries =
+        "wave control task act escalate --id t; wave control task act dismiss --id escalation-t
+        wave coord post --id escalation-u --kind claim --summary mine
+        wave control task act start --id old; wave control task act resolve --id t";
+    let world = World::with_team(&[("A1", tries, "")]);
+    for id in ["t", "old"] {
+        world
+            .wave(&format!("control task create --id {id} --kind blocker --target A1 --summary x"))
+            .exits(0);
+    }
+    world.wave("control task act cancel --id old").exits(0);
+    world.wave("control task act escalate --id t").exits(0);
+    world.launch("").exits(43);
+    let statuses =
+        ["t", "escalation-t", "escalation-u", "old"].map(|id| world.record(id)["status"].clone());
+    assert_eq!(json!(statuses), json!(["resolved", "open", null, "cancelled"]));
+}

@@ -1,6 +1,7 @@
 //! Records, who may change them, and what the operator can do about a wave.
 
 mod actions;
+mod advice;
 mod durability;
 mod identity;
 mod import;

@@ -80,6 +80,16 @@ fn a_bundle_counts_only_while_it_is_authoritative_active_and_unchanged() {
 }
 
 #[test]
+fn a_bundle_whose_artifact_is_missing_does_not_count() {
+    let world = unproven("");
+    world
+        .wave(&format!("{REGISTER} --artifact nope.log --authoritative"))
+        .exits(0)
+        .says("will not count");
+    world.launch("--max-retries-per-wave 0").exits(1).says("wave-proof-gap");
+}
+
+#[test]
 fn a_bundle_never_outweighs_a_failed_check() {
     let world = unproven("### Checks\n\n- `false`");
     world.wave(&format!("{REGISTER} --authoritative")).exits(0);

@@ -103,3 +103,16 @@ fn a_clarification_that_no_agent_can_answer_goes_to_a_person() {
     world.launch("").exits(0);
     assert_eq!(world.who_ran(), "A1 A1 A2");
 }
+
+#[test]
+fn an_answer_during_the_attempt_reruns_an_asker_that_has_finished() {
+    let ask = "grep -q 'restore it' || wave feedback ask --question 'I dropped the table. Right?'";
+    let world = World::with_team(&[("A1", ask, ""), ("A2", &until("answered"), "")]);
+    let launch = world.start_launch("--max-retries-per-wave 0");
+    wait_until("A1 to finish", || !world.logged("--type agent-finished").is_empty());
+    let id = pending(&world)[0]["id"].clone();
+    world.wave(&format!("feedback respond --id {id} --response 'No, restore it.'")).exits(0);
+    world.write("answered", "");
+    launch.finish().exits(0);
+    assert_eq!(world.who_ran(), "A1 A1 A2");
+}

@@ -91,3 +91,9 @@ fn a_full_inbox_keeps_the_urgent_and_the_newest() {
     assert!(world.read(&format!("{STATE}/inboxes/wave-0/A1.md")).chars().count() <= 8000);
     assert!(world.read(&format!("{STATE}/inboxes/wave-0/A1.full.md")).contains("note 0 "));
 }
+
+#[test]
+fn a_blocking_request_with_no_target_keeps_the_wave_open() {
+    let world = World::with_team(&[("A1", "wave coord post --kind request --summary help", "")]);
+    world.launch("").exits(43).says("no target is named");
+}

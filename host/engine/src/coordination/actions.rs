@@ -54,7 +54,7 @@ pub struct Deed<'a> {
     pub detail: Option<&'a str>,
     /// The new assignee, or the answer.
     pub argument: &'a str,
-    /// The id for a reassigned request.
+    /// The id for a new request, escalation or receipt. No record may have it yet.
     pub fresh_id: String,
     /// When.
     pub now: Time,
@@ -65,7 +65,7 @@ impl Record {
     /// Nobody but a person is given a question to a person.
     pub fn answers_to(&self, agent_id: &str) -> bool {
         let is_assignee = match self.routes.as_slice() {
-            [] => self.target_agents().any(|target| target == agent_id),
+            [] => self.targets.iter().any(|it| it.strip_prefix("agent:").unwrap_or(it) == agent_id),
             routes => routes.iter().any(|route| route.assignee.as_deref() == Some(agent_id)),
         };
         self.agent_id == agent_id || is_assignee && !self.kind.is_human()
@@ -92,8 +92,8 @@ impl Deed<'_> {
             Action::ResolvePolicy => self.resolve_by_policy(subject, open),
             Action::Reassign => self.reassign(subject, open),
             Action::Escalate => {
-                let id = format!("escalation-{}", subject.id);
-                let escalation = self.following(subject, id, Kind::HumanEscalation);
+                let escalation =
+                    self.following(subject, self.fresh_id.clone(), Kind::HumanEscalation);
                 vec![Record {
                     priority: Priority::High,
                     depends_on: vec![subject.id.clone()],

@@ -25,7 +25,17 @@ pub(super) fn assignments(situation: Situation<'_>) -> Vec<Failure> {
             },
         }
     };
-    blocking.into_iter().map(judge).collect()
+    let requests = situation.coordination.blocking(Kind::Request);
+    let unaddressed =
+        requests.filter(|it| it.is_routed() && it.targets.is_empty()).map(|request| {
+            about(
+                request,
+                Gate::HelperAssignmentBarrier,
+                "helper-assignment-unresolved",
+                "no target is named in request",
+            )
+        });
+    unaddressed.chain(blocking.into_iter().map(judge)).collect()
 }
 
 pub(super) fn dependencies(situation: Situation<'_>) -> Vec<Failure> {
@@ -38,10 +48,13 @@ pub(super) fn dependencies(situation: Situation<'_>) -> Vec<Failure> {
                 (Direction::Inbound, None) => "dependency-assignment-unresolved",
                 _ => "dependency-open",
             };
+            let owner_wave =
+                ticket.owner_wave.map(|wave| format!(" wave {wave}")).unwrap_or_default();
             let detail = format!(
-                "{} ticket {} is open: {}",
-                ticket.direction,
+                "lane {}{owner_wave} owes ticket {} to lane {}: {}",
+                ticket.owner_lane,
                 ticket.id,
+                ticket.requester_lane,
                 clip(&ticket.summary, 160)
             );
             let failure = Failure::new(Gate::DependencyBarrier, finding(code, detail));

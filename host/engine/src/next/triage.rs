@@ -4,7 +4,9 @@ use wave_plan::{Agent, Role};
 
 use crate::summaries::{IntegrationSummary, docs_queue};
 use crate::text::mentions;
-use crate::{ACK_TIMEOUT, Answer, Kind, LAUNCHER, Priority, Record, Situation, Status, Time};
+use crate::{
+    ACK_TIMEOUT, Answer, Kind, LAUNCHER, OPERATOR, Priority, Record, Situation, Status, Time,
+};
 
 /// How many times agents are asked before a person is.
 const ROUTES: usize = 2;
@@ -67,8 +69,14 @@ struct Case<'a> {
 
 impl<'a> Case<'a> {
     fn of(situation: Situation<'a>, question: &'a Record, now: Time) -> Self {
-        let linked =
-            situation.coordination.records().filter(|it| it.is_linked_to(&question.id)).collect();
+        // Anyone can post a request that depends on the question, but that gives them no say in it.
+        let has_a_say = |it: &&Record| {
+            it.awaited_clarification().is_some()
+                || it.agent_id == question.agent_id
+                || it.agent_id == OPERATOR
+        };
+        let linked = situation.coordination.records().filter(|it| it.is_linked_to(&question.id));
+        let linked = linked.filter(has_a_say).collect();
         let text = [&question.summary, &question.detail].into_iter().chain(&question.artifact_refs);
         Self {
             situation,

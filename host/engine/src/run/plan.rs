@@ -51,6 +51,8 @@ pub struct Pin {
 pub struct LaunchOptions {
     /// Names the launcher in records and prompts.
     pub orchestrator_id: String,
+    /// The command as it was typed, quoted for a shell, less its choice of the first wave.
+    pub command: Option<String>,
     /// The longest that any agent may run.
     pub timeout: Duration,
     /// The longest that any agent may be silent.
@@ -69,6 +71,7 @@ impl Default for LaunchOptions {
     fn default() -> Self {
         Self {
             orchestrator_id: String::new(),
+            command: None,
             timeout: Duration::from_secs(240 * 60),
             idle_limit: None,
             max_retries: 1,

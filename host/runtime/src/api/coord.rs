@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use wave_engine::{Declared, Event, Kind, OPERATOR, Priority, Record, Status, tidy_list};
+use wave_plan::Agent;
 use wave_store::{Filter, Selection};
 
 use super::Operation;
@@ -180,9 +181,13 @@ impl Operation for ReadInbox {
     fn perform(self, desk: &mut Desk) -> Result<InboxPaths> {
         ensure!(self.agent.is_some() || desk.caller != Caller::Operator, "--agent is required");
         let id = desk.author(Self::NAME, self.agent.as_deref())?;
-        desk.agent(&id)?;
+        let agent = &match desk.agent(&id) {
+            // The resident orchestrator has a mailbox and an inbox, but no place in the plan.
+            Err(_) if desk.caller != Caller::Operator => Agent { id, ..Agent::default() },
+            declared => declared?.clone(),
+        };
         desk.seed()?;
-        let (agent, snapshot) = (desk.agent(&id)?, desk.snapshot(&[Selection::All])?);
+        let snapshot = desk.snapshot(&[Selection::All])?;
         let situation = snapshot.situation(&desk.plan);
         exports::shared_views(&desk.repo, situation)?;
         exports::inbox(&desk.repo, situation, agent)?;

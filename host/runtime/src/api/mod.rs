@@ -36,6 +36,7 @@ pub use tickets::{
 };
 use wave_engine::Kind;
 use wave_supervisor::mailbox;
+pub(crate) use why::launch_command;
 pub use why::{Cause, Explanation, Why};
 
 use crate::desk::{Caller, Desk, Mode};
@@ -198,12 +199,16 @@ fn fresh_id(kind: Kind) -> String {
     format!("coord-{kind}-{:012x}", fastrand::u64(..1 << 48))
 }
 
+/// How the ids of `wave`'s own records begin.
+const RESERVED_PREFIXES: [&str; 7] =
+    ["wave-", "assignment:", "repair-wave-", "escalation-", "route-", "policy-", "triage-"];
+
 /// Checks an id that the caller chose.
 fn chosen_id(id: Option<String>) -> Result<Option<String>> {
     let Some(id) = id.as_deref().map(str::trim) else { return Ok(None) };
     let is_word = !id.contains(|c: char| c.is_whitespace() || c.is_control());
     ensure!(is_word && (1..=200).contains(&id.len()), "--id must be one word of at most 200 bytes");
-    let is_reserved = ["wave-", "assignment:", "repair-wave-"].iter().any(|it| id.starts_with(it));
+    let is_reserved = RESERVED_PREFIXES.iter().any(|it| id.starts_with(it));
     ensure!(!is_reserved, "the id {id} has a prefix that only the launcher uses");
     Ok(Some(id.into()))
 }

@@ -184,6 +184,9 @@ fn artifact(repo: &Repo, agent: &Agent, path: &str) -> Result<BundleArtifact> {
         "{path} is outside the workspace"
     );
     let path = relative.to_string_lossy().into_owned();
+    if !repo.path(&path).exists() {
+        tracing::warn!("{path} does not exist, so this bundle will not count");
+    }
     let declared = agent.proof_artifacts.iter().find(|artifact| artifact.path == path);
     Ok(BundleArtifact {
         kind: declared.and_then(|artifact| artifact.kind.clone()),
@@ -198,11 +201,11 @@ fn artifact(repo: &Repo, agent: &Agent, path: &str) -> Result<BundleArtifact> {
     })
 }
 
-/// The active bundles with an artifact that has changed or vanished since they were registered.
+/// The active bundles with an artifact that is missing, or has changed since they were registered.
 pub(crate) fn spoiled_bundles(repo: &Repo, state: &WaveState) -> BTreeSet<String> {
     let has_changed = |artifact: &BundleArtifact| {
         let path = repo.path(&artifact.path);
-        artifact.exists && (!path.exists() || files::sha256(&path) != artifact.sha256)
+        !path.exists() || files::sha256(&path) != artifact.sha256
     };
     let active = state.bundles.values().filter(|bundle| bundle.state == BundleState::Active);
     active

@@ -1,12 +1,12 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use wave_engine::Tally;
-use wave_engine::status::{Inquiry, LogicalAgent, WaveStatus, status};
+use wave_engine::status::{Edge, Inquiry, LogicalAgent, WaveStatus, status};
 use wave_store::Selection;
 use wave_supervisor::LaneLock;
 
 use super::Operation;
-use super::why::launch_command;
+use super::why::{Explanation, next_launch};
 use crate::desk::{Desk, Mode, Snapshot};
 use crate::now;
 use crate::runs::{self, Signals};
@@ -59,9 +59,18 @@ impl Status {
         let read = snapshot.coordination.records().filter(|record| record.is_task()).count();
         status.tasks_omitted =
             (desk.store.tally(&desk.scope, &Tally::Tasks)? as usize).saturating_sub(read);
-        let is_at_rest = !(snapshot.state.is_under_way() && inquiry.launcher_is_alive);
         status.next_command =
-            (is_at_rest && !snapshot.state.is_completed()).then(|| launch_command(&desk.plan));
+            next_launch(snapshot.situation(&desk.plan), inquiry.launcher_is_alive);
+        if let Some(next) = status.next_command.clone().filter(|_| status.blocking_edge.is_none())
+            && let Some(held) = Explanation::held_back(&desk.store, &desk.scope, &desk.plan, next)?
+        {
+            status.blocking_edge = held.causes.into_iter().next().map(|cause| Edge {
+                kind: "earlier-blocker".into(),
+                id: cause.failure.record_id.unwrap_or_default(),
+                agent_id: None,
+                detail: held.headline,
+            });
+        }
         for agent in &mut status.logical_agents {
             add_output(desk, &snapshot, agent)?;
         }

@@ -77,11 +77,7 @@ impl Operation for Act {
                 summary: self.summary.as_deref(),
                 detail: self.detail.as_deref(),
                 argument: self.argument(desk, &subject)?,
-                fresh_id: super::fresh_id(if self.action == Action::Reassign {
-                    Kind::Request
-                } else {
-                    Kind::ResolvedByPolicy
-                }),
+                fresh_id: self.fresh_id(desk, &subject)?,
                 now: now(),
             };
             let open: Coordination =
@@ -117,10 +113,29 @@ impl Act {
         let Caller::Agent { id, .. } = &desk.caller else { return Ok(()) };
         let reason = match self.action {
             Action::Answer | Action::ResolvePolicy => "only the operator may do this".into(),
+            _ if !subject.is_open() => {
+                format!("it is {}, and only the operator may change that", subject.status)
+            }
             _ if subject.answers_to(id) => return Ok(()),
             _ => format!("{id} is neither its author nor its assignee"),
         };
         Err(desk.refuse(&format!("{} of {}", self.action, subject.id), reason))
+    }
+
+    /// An earlier escalation is never overwritten: it has its own author, and perhaps an answer.
+    fn fresh_id(&self, desk: &Desk, subject: &Record) -> Result<String> {
+        let first = format!("escalation-{}", subject.id);
+        Ok(match self.action {
+            Action::Reassign => super::fresh_id(Kind::Request),
+            Action::Escalate => match desk.store.record(&desk.scope, &first)? {
+                None => first,
+                Some(earlier) if earlier.is_open() => {
+                    bail!("{first} is waiting for a person already")
+                }
+                Some(_) => super::fresh_id(Kind::HumanEscalation),
+            },
+            _ => super::fresh_id(Kind::ResolvedByPolicy),
+        })
     }
 
     fn argument<'a>(&'a self, desk: &Desk, subject: &Record) -> Result<&'a str> {
@@ -158,10 +173,11 @@ impl Act {
 fn rerun_asker(desk: &mut Desk, question: &Record, by: &str) -> Result<()> {
     let state = desk.store.state(&desk.scope)?;
     let is_attempt_running = state.open_attempt().is_some() && desk.launcher_is_alive();
+    let has_finished = |id: &&str| state.runs_of(id).last().is_some_and(|run| run.end.is_some());
     let askers = question.target_agents().chain([question.agent_id.as_str()]);
-    let askers: Vec<_> =
-        askers.filter(|id| desk.plan.wave.agent(id).is_some()).map(String::from).collect();
-    if is_attempt_running || state.is_completed() || askers.is_empty() {
+    let askers = askers.filter(|id| desk.plan.wave.agent(id).is_some());
+    let askers: Vec<_> = askers.filter(|id| !is_attempt_running || has_finished(id)).collect();
+    if state.is_completed() || askers.is_empty() {
         return Ok(());
     }
     let fresh = || RerunRequest {
@@ -174,7 +190,7 @@ fn rerun_asker(desk: &mut Desk, question: &Record, by: &str) -> Result<()> {
         Some(_) => &mut request.clear_reusable_agent_ids,
         None => &mut request.selected_agent_ids,
     };
-    *named = wave_engine::tidy_list(named.iter().chain(&askers));
+    *named = wave_engine::tidy_list(named.iter().map(String::as_str).chain(askers));
     desk.record(&[Event::RerunRequested(Box::new(request))])
 }
 

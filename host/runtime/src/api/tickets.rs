@@ -56,9 +56,21 @@ impl Operation for PostTicket {
             "there is a ticket {} already",
             ticket.id
         );
-        // An owner whose wave has yet to be written routes the ticket when it is launched.
-        if let Ok(mut owner) = Desk::open(&desk.repo, &owner, desk.caller.clone(), Mode::Write) {
-            owner.route_tickets()?;
+        match Desk::open(&desk.repo, &owner, desk.caller.clone(), Mode::Write) {
+            Ok(mut owner) => {
+                owner.route_tickets()?;
+                if owner.store.state(&owner.scope)?.is_completed() {
+                    tracing::warn!(
+                        "{} is closed, so it takes this up only if it is launched again",
+                        owner.scope
+                    );
+                }
+            }
+            Err(_) => tracing::warn!(
+                "lane {} has no valid wave {} yet; the ticket waits for one",
+                ticket.owner_lane,
+                ticket.wave
+            ),
         }
         desk.store.record(&desk.ticket_scope(), &ticket.id)?.context("nothing was written")
     }

@@ -3,8 +3,11 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use wave_engine::status::{Phase, phase};
-use wave_engine::{Failure, Gate, Outcome, RunPlan, Situation, gates};
-use wave_store::Selection;
+use wave_engine::{
+    Failure, Gate, Kind, LaunchOptions, Outcome, RunPlan, Situation, WaveState, gates,
+};
+use wave_plan::Wave;
+use wave_store::{Scope, Selection, Store};
 
 use super::Operation;
 use crate::desk::{Desk, Mode};
@@ -54,7 +57,9 @@ impl Operation for Why {
 
     fn perform(self, desk: &mut Desk) -> Result<Explanation> {
         let snapshot = desk.snapshot(&[Selection::Blocking])?;
-        Ok(Explanation::of(snapshot.situation(&desk.plan), desk.launcher_is_alive()))
+        let own = Explanation::of(snapshot.situation(&desk.plan), desk.launcher_is_alive());
+        let Some(next) = own.next.clone() else { return Ok(own) };
+        Ok(Explanation::held_back(&desk.store, &desk.scope, &desk.plan, next)?.unwrap_or(own))
     }
 }
 
@@ -64,7 +69,6 @@ impl Explanation {
         let (plan, state) = (situation.plan, situation.state);
         let causes: Vec<_> =
             failures(situation).into_iter().map(|it| Cause::of(situation, it)).collect();
-        let is_running = state.is_under_way() && launcher_is_alive;
         Self {
             lane: plan.lane.name.clone(),
             wave: plan.wave.number,
@@ -76,40 +80,73 @@ impl Explanation {
                 headline(situation, phase, causes.is_empty())
             ),
             causes,
-            next: (!is_running && phase != Phase::Completed).then(|| launch_command(plan)),
+            next: next_launch(situation, launcher_is_alive),
         }
     }
 
-    /// Why `plan`'s wave may not start: the hard blockers of an earlier one.
-    pub(crate) fn held_back(plan: &RunPlan, earlier: Situation<'_>) -> Self {
-        let blockers = gates::failures(earlier, &[Gate::BlockerBarrier]).into_iter();
-        Self {
-            lane: plan.lane.name.clone(),
-            wave: plan.wave.number,
-            phase: Phase::Blocked,
-            exit_code: None,
-            headline: format!(
-                "Wave {} cannot start while wave {} has a blocker open.",
-                plan.wave.number,
-                earlier.wave().number
-            ),
-            causes: blockers.map(|blocker| Cause::of(earlier, blocker)).collect(),
-            next: Some(launch_command(plan)),
+    /// Why a wave may not start, if it may not: a hard blocker holds back every later wave, even
+    /// one that came after its own wave had closed. `next` is the launch to try afterwards.
+    pub(crate) fn held_back(
+        store: &Store,
+        scope: &Scope,
+        plan: &RunPlan,
+        next: String,
+    ) -> Result<Option<Self>> {
+        for number in store.blocked_waves(&scope.lane)?.into_iter().filter(|&it| it < scope.wave) {
+            let records =
+                store.records(&Scope { wave: number, ..scope.clone() }, Selection::Blocking)?;
+            let earlier = Situation {
+                plan: &RunPlan {
+                    lane: plan.lane.clone(),
+                    wave: Wave { number, ..Wave::default() },
+                    ..RunPlan::default()
+                },
+                state: &WaveState::default(),
+                coordination: &records.into_iter().collect(),
+            };
+            let blockers = gates::failures(earlier, &[Gate::BlockerBarrier]);
+            if !blockers.is_empty() {
+                return Ok(Some(Self {
+                    lane: plan.lane.name.clone(),
+                    wave: scope.wave,
+                    phase: Phase::Blocked,
+                    exit_code: None,
+                    headline: format!(
+                        "Wave {} cannot start while wave {number} has a blocker open.",
+                        scope.wave
+                    ),
+                    causes: blockers
+                        .into_iter()
+                        .map(|blocker| Cause::of(earlier, blocker))
+                        .collect(),
+                    next: Some(next),
+                }));
+            }
         }
+        Ok(None)
     }
 }
 
-/// Faults in the work stand as the last attempt found them. Records are read as they are now,
-/// since someone may have dealt with them.
+/// Faults in the work stand as the last attempt found them. Records and contradictions are read
+/// as they are now, since someone may have dealt with them.
 fn failures(situation: Situation<'_>) -> Vec<Failure> {
     let state = situation.state;
     if state.is_completed() {
         return Vec::new();
     }
+    let is_contradiction = |it: &Failure| it.status_code == "integration-contradiction-open";
     let ended = state.launch_attempts().iter().rfind(|attempt| !attempt.is_open());
-    let faults = ended.into_iter().flat_map(|it| it.failures()).filter(|it| !it.gate.is_barrier());
+    let faults = ended.into_iter().flat_map(|attempt| attempt.failures().to_vec());
+    let faults = faults.filter(|it| !it.gate.is_barrier() && !is_contradiction(it));
+    let contradictions =
+        gates::failures(situation, &[Gate::Integration]).into_iter().filter(is_contradiction);
+    // Closing such a clarification would throw away the answer that its escalation asks for.
+    let is_escalated = |failure: &Failure| {
+        let mut escalations = situation.coordination.blocking(Kind::HumanEscalation);
+        failure.record_id.as_ref().is_some_and(|id| escalations.any(|it| it.is_linked_to(id)))
+    };
     let barriers = Gate::BARRIERS.into_iter().flat_map(|gate| gates::failures(situation, &[gate]));
-    faults.cloned().chain(barriers).collect()
+    faults.chain(contradictions).chain(barriers.filter(|it| !is_escalated(it))).collect()
 }
 
 fn headline(situation: Situation<'_>, phase: Phase, is_clear: bool) -> String {
@@ -120,6 +157,9 @@ fn headline(situation: Situation<'_>, phase: Phase, is_clear: bool) -> String {
     running.extend(state.running_check().map(|run| format!("`{}`", run.start.check.command)));
     match phase {
         Phase::Planned => "has not been launched".into(),
+        Phase::Completed if state.rerun.is_some() => {
+            "is closed, and a rerun has been requested".into()
+        }
         Phase::Completed => "is closed: every gate passed".into(),
         Phase::Failed => format!("failed after {attempts} attempt(s)"),
         Phase::Interrupted => {
@@ -163,8 +203,20 @@ impl Cause {
     }
 }
 
-pub(super) fn launch_command(plan: &RunPlan) -> String {
-    format!("wave launch {} --start-wave {}", lane_flags(plan), plan.wave.number)
+/// The launch that goes on from here, unless one is running or there is nothing left to do.
+pub(super) fn next_launch(situation: Situation<'_>, launcher_is_alive: bool) -> Option<String> {
+    let state = situation.state;
+    let is_running = state.is_under_way() && launcher_is_alive;
+    let is_done = state.is_completed() && state.rerun.is_none();
+    let options = state.launch.as_ref().map(|launch| &launch.options);
+    (!is_running && !is_done).then(|| launch_command(situation.plan, options))
+}
+
+/// It keeps the flags that the user typed, since they may limit or redirect spending.
+pub(crate) fn launch_command(plan: &RunPlan, options: Option<&LaunchOptions>) -> String {
+    let typed = options.and_then(|options| options.command.clone());
+    let command = typed.unwrap_or_else(|| format!("wave launch {}", lane_flags(plan)));
+    format!("{command} --start-wave {}", plan.wave.number)
 }
 
 fn lane_flags(plan: &RunPlan) -> String {

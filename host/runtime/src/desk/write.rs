@@ -74,8 +74,12 @@ impl Desk {
         let mut changed = Vec::new();
         for ack in records.iter().filter(|record| record.kind == Kind::Ack) {
             for id in &ack.depends_on {
-                let waiting =
-                    self.store.record(&self.scope, id)?.filter(|it| it.status == Status::Open);
+                let may_acknowledge = |it: &Record| match &self.caller {
+                    Caller::Agent { id, .. } => it.answers_to(id),
+                    _ => true,
+                };
+                let waiting = self.store.record(&self.scope, id)?;
+                let waiting = waiting.filter(|it| it.status == Status::Open && may_acknowledge(it));
                 changed.extend(waiting.map(|it| it.moved_to(Status::Acknowledged, ack.updated_at)));
             }
         }

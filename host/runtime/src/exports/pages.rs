@@ -2,11 +2,12 @@
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use wave_engine::Situation;
 use wave_engine::summaries::{DocsKind, IntegrationSummary, docs_queue};
+use wave_engine::{LAUNCHER, Situation, current_executor};
 use wave_plan::Agent;
 
 use crate::layout::Layout;
+use crate::runs::SecuritySummary;
 use crate::views::{self, INBOX_LIMIT, Page, SUMMARY_LIMIT};
 use crate::{Repo, files, now};
 
@@ -38,16 +39,39 @@ pub(crate) fn steward_views(repo: &Repo, situation: Situation<'_>) -> Result<()>
     let page = views::integration(situation.wave().number, &summary);
     files::replace(&repo.path(layout.file("integration", ".md")), page.whole())?;
     let mut json = stamped(situation, "wave-integration-summary", json!(summary));
+    // It is written before any steward has spoken, so the judgement is the launcher's.
+    json["agentId"] = LAUNCHER.into();
     json["recommendation"] = json!(summary.recommendation());
+    json["detail"] = "Inferred from the results and the records so far.".into();
+    json["securityState"] = json!(SecuritySummary::of(situation).overall_state);
+    json["runtimeAssignments"] = runtime_assignments(situation);
     files::replace_json(&repo.path(layout.file("integration", ".json")), &json)?;
     let items = docs_queue(situation);
     let needs_notes = items.iter().any(|item| item.kind == DocsKind::SharedPlan);
     let queue = stamped(
         situation,
         "wave-docs-queue",
-        json!({ "releaseNotesRequired": needs_notes, "items": items }),
+        json!({ "releaseNotesRequired": needs_notes, "runtimeAssignments": runtime_assignments(situation), "items": items }),
     );
     files::replace_json(&repo.path(layout.file("docs-queue", ".json")), &queue)
+}
+
+fn runtime_assignments(situation: Situation<'_>) -> Value {
+    let describe = |agent: &Agent| {
+        let first = agent.execution.chain.first().map(|executor| &executor.id);
+        let current = current_executor(situation, agent).map(|executor| &executor.id);
+        json!({
+            "agentId": agent.id,
+            "role": agent.role,
+            "initialExecutorId": first,
+            "executorId": current,
+            "profile": agent.execution.profile,
+            "selectedBy": agent.execution.selected_by,
+            "fallbacks": agent.execution.fallbacks,
+            "fallbackUsed": current != first,
+        })
+    };
+    situation.agents().map(describe).collect()
 }
 
 /// Writes a page within its limit. If anything is left out, the whole page is written beside it.

@@ -1,11 +1,9 @@
 //! Takes the cleared waves through their loops, and keeps the lane's own files up to date.
 
-use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
 use anyhow::{Context, Result};
-use wave_engine::{Kind, LaunchOptions, RunPlan};
-use wave_store::Selection;
+use wave_engine::{LaunchOptions, RunPlan};
 
 use super::host::Host;
 use super::interrupts::Interrupts;
@@ -14,9 +12,9 @@ use super::journal::Journal;
 use super::preflight::Cleared;
 use super::wave_loop::{WaveEnd, WaveLoop};
 use super::{LaunchEnd, Order, Progress, Reporter, list, opening};
-use crate::api::Explanation;
-use crate::desk::{Caller, Desk, Mode};
-use crate::{Address, Repo};
+use crate::Repo;
+use crate::api::{Explanation, launch_command};
+use crate::desk::{Caller, Desk};
 
 const AGENTS_GO_ON: &str =
     "the launcher stopped; agents that are running go on, and the next launch adopts them";
@@ -60,22 +58,10 @@ impl<'a> Launcher<'a> {
         Ok(LaunchEnd::Finished)
     }
 
-    /// A hard blocker holds back every later wave, even if it came after its own wave had closed.
     fn earlier_blocker(&self, plan: &RunPlan) -> Result<Option<Explanation>> {
         let Order { repo, request, planner } = self.order;
-        let store = repo.store()?;
-        let mut waves = BTreeSet::from_iter(planner.wave_numbers());
-        waves.extend(planner.launched(&store)?);
-        for &wave in waves.range(..plan.wave.number) {
-            let blocking = store.records(&planner.scope(wave), Selection::Blocking)?;
-            if blocking.iter().any(|record| record.kind == Kind::Blocker && record.blocks_hard()) {
-                let address = Address { wave: Some(wave), ..request.address.clone() };
-                let earlier = Desk::open(repo, &address, Caller::Launcher, Mode::Read)?;
-                let snapshot = earlier.snapshot(&[Selection::Blocking])?;
-                return Ok(Some(Explanation::held_back(plan, snapshot.situation(&earlier.plan))));
-            }
-        }
-        Ok(None)
+        let next = launch_command(plan, Some(&request.options));
+        Explanation::held_back(&repo.store()?, &planner.scope(plan.wave.number), plan, next)
     }
 
     async fn run_wave(&mut self, wave: Cleared) -> Result<(WaveEnd, Explanation)> {

@@ -20,6 +20,7 @@ pub use queue::{
     DAEMON_COMMAND, Daemon, LAUNCHER_COMMAND, Lifetime, Queue, RunAgent, RunReport, RunStatus,
 };
 use serde_json::Value;
+pub(crate) use security::SecuritySummary;
 pub(crate) use signals::signals;
 pub use signals::{Ack, RESIDENT, ReadSignals, Signal, SignalState, Signals, Subject, Word};
 pub use trace::{Verification, verify_trace};

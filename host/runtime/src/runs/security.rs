@@ -11,10 +11,10 @@ use crate::{Repo, files};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct SecuritySummary {
+pub(crate) struct SecuritySummary {
     lane: String,
     wave: u32,
-    pub(super) overall_state: Standing,
+    pub(crate) overall_state: Standing,
     total_findings: u64,
     total_approvals: u64,
     concern_agent_ids: Vec<String>,
@@ -26,7 +26,7 @@ pub(super) struct SecuritySummary {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
-pub(super) enum Standing {
+pub(crate) enum Standing {
     Blocked,
     Pending,
     Concerns,
@@ -47,7 +47,7 @@ struct Review {
 }
 
 impl SecuritySummary {
-    pub(super) fn of(situation: Situation<'_>) -> Self {
+    pub(crate) fn of(situation: Situation<'_>) -> Self {
         let reviews = situation.with_role(Role::Security).map(|agent| {
             let claim = situation.claims(agent).and_then(|claims| claims.security.as_ref());
             Review {
