@@ -92,6 +92,6 @@ fn a_mistyped_heading_is_reported_with_its_line_and_a_suggestion() {
 fn every_problem_is_reported_at_once() {
     let scene = Scene::of(&["true", "true"]);
     scene.edit(WAVE_FILE, "command.args", "command.argz");
-    let refusal = scene.launch("").exits(1).says("the plan has 2 error(s)");
+    let refusal = scene.launch("").exits(1).says("stopped by the 2 error(s) above");
     assert_eq!(refusal.stderr.matches("wave-0.md:").count(), 2);
 }

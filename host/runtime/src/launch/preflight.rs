@@ -60,7 +60,7 @@ fn uninstalled(repo: &Repo, plan: &RunPlan) -> Result<BTreeMap<String, BTreeSet<
     ensure!(
         stranded.is_empty(),
         "wave {} has agents that nothing on this machine can start:\n{}\n\
-         Install a runtime, or try the wave without a model: --force-executor local",
+         To try the wave without a runtime or a model: --force-executor local",
         plan.wave.number,
         stranded.join("\n")
     );
