@@ -1,5 +1,6 @@
 //! Tests a plugin: first what every plugin of its world must do, then the author's own cases.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fs, mem};
 
@@ -12,8 +13,8 @@ use crate::subject::Question;
 use crate::worlds::{Kit, Rule, with_kit};
 use crate::{Difference, Error, Result, Source, Subject};
 
-const INPUT: &str = ".input.json";
-const EXPECTED: &str = ".expected.json";
+const INPUT: &str = "input.json";
+const EXPECTED: &str = "expected.json";
 
 /// What to test a plugin with.
 #[derive(Clone, Debug, Default)]
@@ -70,12 +71,12 @@ impl Subject {
         with_kit!(self.plugin.manifest().world, K => Ok(self.test_as::<K>(suite, &cases)))
     }
 
-    fn test_as<K: Kit>(&self, suite: &Suite, cases: &[(String, PathBuf)]) -> Vec<Check> {
+    fn test_as<K: Kit>(&self, suite: &Suite, cases: &BTreeSet<PathBuf>) -> Vec<Check> {
         let mut trials = Vec::new();
         let mut own = Vec::new();
-        for (name, dir) in cases {
-            let result = self.case::<K>(dir, name, suite.bless, &mut trials);
-            let name = format!("case {name}");
+        for stem in cases {
+            let name = format!("case {}", stem.file_name().unwrap_or_default().display());
+            let result = self.case::<K>(stem, suite.bless, |it| trials.push((name.clone(), it)));
             own.push(match result {
                 Ok(blessed) => Check { blessed, ..Check::new(&name, None) },
                 Err(problem) => Check::new(&name, Some(problem)),
@@ -90,26 +91,32 @@ impl Subject {
         [self.conformance(trials), own].concat()
     }
 
-    /// Returns whether it was blessed. A case that gets an answer joins the `trials`.
+    /// Returns whether it was blessed, which a fault never is. A question that gets an answer is
+    /// handed to `keep`.
     fn case<K: Kit>(
         &self,
-        dir: &Path,
-        name: &str,
+        stem: &Path,
         bless: bool,
-        trials: &mut Vec<Trial<K>>,
+        keep: impl FnOnce(Question<K>),
     ) -> Result<bool, Problem> {
-        let mut question = Question::parse(&Source::file(&dir.join(format!("{name}{INPUT}")))?)?;
-        let answer = self.ask(&mut question);
-        trials.extend(answer.is_ok().then(|| (format!("case {name}"), question)));
-        let actual = answer.map_or_else(|fault| json!({"fault": fault.cause}), |it| it.value);
-        let path = dir.join(format!("{name}{EXPECTED}"));
+        let mut question = Question::parse(&Source::file(&stem.with_added_extension(INPUT))?)?;
+        let path = stem.with_added_extension(EXPECTED);
+        let actual = match self.ask(&mut question) {
+            Ok(answer) => answer.value,
+            Err(Fault { cause, .. }) => {
+                let unexpected = |problem| Problem { message: format!("it {cause}"), ..problem };
+                return compare(&path, &json!({"fault": cause}))
+                    .map(|()| false)
+                    .map_err(unexpected);
+            }
+        };
+        keep(question);
         match compare(&path, &actual) {
-            Ok(()) => Ok(false),
-            Err(problem) if !bless => Err(problem),
-            Err(_) => {
+            Err(_) if bless => {
                 fs::write(&path, format!("{actual:#}\n")).map_err(Error::io("write", &path))?;
                 Ok(true)
             }
+            result => result.map(|()| false),
         }
     }
 
@@ -179,17 +186,15 @@ fn compare(path: &Path, actual: &Value) -> Result<(), Problem> {
     }
 }
 
-/// Each case's name and folder. Half of a pair counts, so that a misnamed file fails.
-fn list_cases(dir: &Path) -> Result<Vec<(String, PathBuf)>> {
-    let mut cases = Vec::new();
+/// Each case's path, without the extensions. Any JSON file counts, so that a misnamed one fails.
+fn list_cases(dir: &Path) -> Result<BTreeSet<PathBuf>> {
+    let mut cases = BTreeSet::new();
     for entry in fs::read_dir(dir).map_err(Error::io("list", dir))? {
         let file = entry.map_err(Error::io("list", dir))?.file_name();
         let file = file.to_string_lossy();
-        let name = file.strip_suffix(INPUT).or(file.strip_suffix(EXPECTED));
-        let name = name.or(file.strip_suffix(".json")).filter(|name| !name.starts_with('.'));
-        cases.extend(name.map(|name| (name.to_owned(), dir.to_owned())));
+        let stem = |extension| file.strip_suffix(extension)?.strip_suffix('.');
+        let name = [INPUT, EXPECTED, "json"].into_iter().find_map(stem);
+        cases.extend(name.filter(|_| !file.starts_with('.')).map(|name| dir.join(name)));
     }
-    cases.sort();
-    cases.dedup();
     Ok(cases)
 }

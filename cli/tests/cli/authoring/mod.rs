@@ -12,6 +12,7 @@ use std::ffi::OsStr;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Mutex;
 use std::{env, fs};
 
 use crate::support::world::{Run, World};
@@ -19,12 +20,15 @@ use crate::support::world::{Run, World};
 impl World {
     /// `wave`, with a Rust toolchain that can build plugins.
     pub(crate) fn author(&self, args: &str) -> Run {
-        Run::of(with_rust(self, &mut self.command(args)))
+        run_with_rust(self, &mut self.command(args))
     }
 }
 
 /// Lends a command the machine's downloaded crates, and a target folder that all tests share.
-fn with_rust<'a>(world: &World, command: &'a mut Command) -> &'a mut Command {
+fn run_with_rust(world: &World, command: &mut Command) -> Run {
+    // Every copy of the SDK has the same name there, so one test's build would undo another's.
+    static TARGET_FOLDER: Mutex<()> = Mutex::new(());
+    let _turn = TARGET_FOLDER.lock();
     for tool in ["as", "cc", "ld"].into_iter().filter(|it| !world.outside("bin").join(it).exists())
     {
         world.link(tool);
@@ -32,7 +36,7 @@ fn with_rust<'a>(world: &World, command: &'a mut Command) -> &'a mut Command {
     let home = env::var_os("CARGO_HOME").map(PathBuf::from);
     command.env("CARGO_HOME", home.unwrap_or_else(|| env::home_dir().unwrap().join(".cargo")));
     command.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("authoring"));
-    command.env("PATH", path_with(world, &folder_in("WAVE_PLUGIN_TOOLCHAIN")))
+    Run::of(command.env("PATH", path_with(world, &folder_in("WAVE_PLUGIN_TOOLCHAIN"))))
 }
 
 fn folder_in(variable: &str) -> PathBuf {

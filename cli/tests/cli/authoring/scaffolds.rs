@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use super::{blocks, checkout, following, with_rust};
+use super::{blocks, checkout, following, run_with_rust};
 use crate::support::world::{Run, World};
 
 /// Follows the new plugin's README, in a folder inside someone else's Cargo workspace.
@@ -16,9 +16,10 @@ fn new_plugin_works(kind: &str) {
     let readme = fs::read_to_string(dir.join("README.md")).unwrap();
     let own_commands = readme.split("To use it").next().unwrap();
     // `cargo fmt` would prefer the one in Cargo's home, which may be of another toolchain.
-    let lints = "```sh\ncargo-fmt --check -p NAME\ncargo-clippy clippy --all-targets -- -D warnings\n```";
+    let lints =
+        "```sh\ncargo-fmt --check -p NAME\ncargo-clippy clippy --all-targets -- -D warnings\n```";
     let mut shell = following(&world, &format!("{own_commands}{}", lints.replace("NAME", &name)));
-    let run = Run::of(with_rust(&world, shell.current_dir(&dir))).exits(0);
+    let run = run_with_rust(&world, shell.current_dir(&dir)).exits(0);
     assert!(!run.stderr.contains("warning:"), "{}", run.stderr);
     run.says("test result: ok. 1 passed").says("ok    case ").says(" passed, 0 failed\n");
 
@@ -65,7 +66,7 @@ fn the_guide_is_true() {
     let world = World::empty();
     let guide = fs::read_to_string(checkout("docs/plugin-guide.md")).unwrap();
     let mut shell = following(&world, &guide);
-    let run = Run::of(with_rust(&world, shell.current_dir(world.outside("home")))).exits(0);
+    let run = run_with_rust(&world, shell.current_dir(world.outside("home"))).exits(0);
     let promised = blocks(&guide, "text").flat_map(str::lines).flat_map(|line| line.split('…'));
     promised.fold(run, Run::says);
 }

@@ -98,5 +98,10 @@ fn a_case_that_cannot_check_anything_fails_and_the_others_still_run() {
     }
     let run = world.wave("plugin test test-router.wasm").exits(1).says("ok    case crash");
     run.says("expects nothing").says("misnamed.inptu.input.json").says("is missing; --bless");
+    world.write("cases/crash.expected.json", r#"{"assignee": null}"#);
+    world
+        .wave("plugin test test-router.wasm --bless")
+        .exits(1)
+        .says("case crash\n      it crashed");
     world.wave("plugin test test-router.wasm --cases none").exits(1).says("cannot list none");
 }

@@ -111,60 +111,60 @@ impl Function<'_, '_> {
             (_, "get-terminal-stdin" | "get-terminal-stdout" | "get-terminal-stderr") => {
                 self.gives(|| None::<Handle>)
             }
-            ("cli/exit", "exit") => self.is(|_, _: (Result<(), ()>,)| -> Result<(), _> {
+            ("cli/exit", "exit") => self.runs(|_, _: (Result<(), ()>,)| -> Result<(), _> {
                 Err(Cause::Trap("it exited instead of answering".into()))
             }),
             ("cli/stdin", "get-stdin") | ("cli/stdout", "get-stdout") => {
-                self.is(|host, ()| handle(host, output::STDOUT))
+                self.runs(|host, ()| handle(host, output::STDOUT))
             }
-            ("cli/stderr", "get-stderr") => self.is(|host, ()| handle(host, output::STDERR)),
+            ("cli/stderr", "get-stderr") => self.runs(|host, ()| handle(host, output::STDERR)),
             ("clocks/monotonic-clock" | "clocks/wall-clock" | "io/poll", _) => self.time(),
             ("random/random" | "random/insecure" | "random/insecure-seed", _) => self.random(),
             ("io/streams", _) => self.stream(),
-            _ => self.is_missing(),
+            _ => self.traps(),
         }
     }
 
     /// A sleep is over as soon as it is asked for, so everything is always ready.
     fn time(self) -> wasmtime::Result<()> {
         match (self.interface == "clocks/wall-clock", self.name) {
-            (true, "now") => self.is(|host, ()| Ok((Datetime::from_nanos(host.wasi.nanos),))),
+            (true, "now") => self.runs(|host, ()| Ok((Datetime::from_nanos(host.wasi.nanos),))),
             (true, "resolution") => self.gives(|| Datetime::from_nanos(1)),
-            (_, "now") => self.is(|host, ()| Ok((host.wasi.nanos,))),
+            (_, "now") => self.runs(|host, ()| Ok((host.wasi.nanos,))),
             (_, "resolution") => self.gives(|| 1_u64),
-            (_, "subscribe-instant") => self.is(|host, (nanos,): (u64,)| {
+            (_, "subscribe-instant") => self.runs(|host, (nanos,): (u64,)| {
                 host.wasi.sleep_until(nanos);
                 handle(host, 0)
             }),
-            (_, "subscribe-duration") => self.is(|host, (nanos,): (u64,)| {
+            (_, "subscribe-duration") => self.runs(|host, (nanos,): (u64,)| {
                 host.wasi.sleep_until(host.wasi.nanos.saturating_add(nanos));
                 handle(host, 0)
             }),
-            (_, "[method]pollable.ready") => self.is(|_, _: (Handle,)| Ok((true,))),
-            (_, "[method]pollable.block") => self.is(|_, _: (Handle,)| Ok(())),
-            (_, "poll") => self.is(|host, (all,): (Vec<Handle>,)| {
+            (_, "[method]pollable.ready") => self.runs(|_, _: (Handle,)| Ok((true,))),
+            (_, "[method]pollable.block") => self.runs(|_, _: (Handle,)| Ok(())),
+            (_, "poll") => self.runs(|host, (all,): (Vec<Handle>,)| {
                 host.hear(all.len())?;
                 Ok(((0..all.len() as u32).collect::<Vec<_>>(),))
             }),
-            _ => self.is_missing(),
+            _ => self.traps(),
         }
     }
 
     fn random(self) -> wasmtime::Result<()> {
         match self.name {
             "get-random-u64" | "get-insecure-random-u64" => {
-                self.is(|host, ()| Ok((host.wasi.random.u64(..),)))
+                self.runs(|host, ()| Ok((host.wasi.random.u64(..),)))
             }
             "get-random-bytes" | "get-insecure-random-bytes" => {
-                self.is(|host, (count,): (u64,)| {
+                self.runs(|host, (count,): (u64,)| {
                     host.hear(count as usize)?;
                     Ok(((0..count).map(|_| host.wasi.random.u8(..)).collect::<Vec<_>>(),))
                 })
             }
             "insecure-seed" => {
-                self.is(|host, ()| Ok(((host.wasi.random.u64(..), host.wasi.random.u64(..)),)))
+                self.runs(|host, ()| Ok(((host.wasi.random.u64(..), host.wasi.random.u64(..)),)))
             }
-            _ => self.is_missing(),
+            _ => self.traps(),
         }
     }
 
@@ -172,26 +172,26 @@ impl Function<'_, '_> {
         type Done<T> = Result<T, StreamError>;
         match self.name.split_once('.').unwrap_or_default().1 {
             "read" | "blocking-read" => {
-                self.is(|_, _: (Handle, u64)| Ok((Done::<Vec<u8>>::Err(StreamError::Closed),)))
+                self.runs(|_, _: (Handle, u64)| Ok((Done::<Vec<u8>>::Err(StreamError::Closed),)))
             }
-            "subscribe" => self.is(|host, _: (Handle,)| handle(host, 0)),
-            "check-write" => self.is(|_, _: (Handle,)| Ok((Done::Ok(output::PERMIT),))),
-            "flush" | "blocking-flush" => self.is(|_, _: (Handle,)| Ok((Done::Ok(()),))),
+            "subscribe" => self.runs(|host, _: (Handle,)| handle(host, 0)),
+            "check-write" => self.runs(|_, _: (Handle,)| Ok((Done::Ok(output::PERMIT),))),
+            "flush" | "blocking-flush" => self.runs(|_, _: (Handle,)| Ok((Done::Ok(()),))),
             "write" | "blocking-write-and-flush" => {
-                self.is(|host, (stream, bytes): (Handle, Vec<u8>)| {
+                self.runs(|host, (stream, bytes): (Handle, Vec<u8>)| {
                     host.print(stream.rep(), &bytes)?;
                     Ok((Done::Ok(()),))
                 })
             }
-            _ => self.is_missing(),
+            _ => self.traps(),
         }
     }
 
     fn gives<T: Lower + 'static>(self, value: fn() -> T) -> wasmtime::Result<()> {
-        self.is(move |_, ()| Ok((value(),)))
+        self.runs(move |_, ()| Ok((value(),)))
     }
 
-    fn is<P, R>(
+    fn runs<P, R>(
         self,
         body: impl Fn(&mut Host, P) -> Result<R, Cause> + Send + Sync + 'static,
     ) -> wasmtime::Result<()>
@@ -206,7 +206,7 @@ impl Function<'_, '_> {
         })
     }
 
-    fn is_missing(self) -> wasmtime::Result<()> {
+    fn traps(self) -> wasmtime::Result<()> {
         let (interface, name) = (self.interface, self.name);
         let message = format!("it called `{name}` of wasi:{interface}, which plugins do not have");
         let cause = Cause::Trap(printable(&message));
