@@ -59,6 +59,11 @@ pub(super) fn run(context: &Context, args: Args) -> Result<Exit> {
     };
     let report = replay::what_if(&repo, &address, &substitute)?;
     let mut notes = vec![CAVEAT];
+    if report.decisions == 0 && report.unknown.is_empty() {
+        notes.push(
+            "The run had no question for a plugin of this kind, so this one was never asked.",
+        );
+    }
     if args.todays_files {
         notes.push("Files that the log does not hold were read as they are today.");
     } else if !report.unknown.is_empty() {

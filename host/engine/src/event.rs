@@ -11,9 +11,8 @@ use crate::{
 };
 
 /// One fact. Its `type` and `data` are stored for good, so fields may be added but not changed.
-#[derive(
-    Clone, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr, strum::VariantNames,
-)]
+#[derive(Clone, Debug, PartialEq)]
+#[derive(Serialize, Deserialize, strum::IntoStaticStr, strum::VariantNames)]
 #[serde(tag = "type", content = "data", rename_all = "kebab-case", rename_all_fields = "camelCase")]
 #[strum(serialize_all = "kebab-case")]
 #[allow(missing_docs, reason = "each variant's own comment covers its fields")]
@@ -78,6 +77,8 @@ pub struct Decision {
     pub digest: String,
     /// The question, with the plugin's settings.
     pub input: Value,
+    /// What it was allowed.
+    pub grants: Value,
     /// The workspace files that it read under a grant.
     #[serde(default, skip_serializing_if = "Value::is_null")]
     pub reads: Value,

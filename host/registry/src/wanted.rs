@@ -57,14 +57,24 @@ impl Pins {
         let known_signers = Signers(written.signers.iter().filter_map(key).collect());
         let required_signers = known_signers.only(&written.required_signers);
         let pin = |(name, pin): (String, PluginPin)| {
-            let names =
-                if pin.signers.is_empty() { &written.required_signers } else { &pin.signers };
-            let signers = known_signers.only(names);
+            let signers =
+                known_signers.only(&narrowed(&pin, &written.required_signers, &mut problems));
             Some((name.clone(), Wanted::read(name, pin, signers, &mut problems)?))
         };
         let wanted = written.pins.into_iter().filter_map(pin).collect();
         Ok(problems.guard(Self { wanted, required_signers, known_signers })?.0)
     }
+}
+
+/// A pin's own signers can narrow the required ones, but not add to them.
+fn narrowed(pin: &PluginPin, required: &[String], problems: &mut Diagnostics) -> Vec<String> {
+    let outsider = pin.signers.iter().find(|it| !required.is_empty() && !required.contains(it));
+    if let Some(name) = outsider {
+        let hint = "add them to `plugins.requireSigners`, or take them out of this pin";
+        let message = format!("signer {name} is not one of those that `requireSigners` allows");
+        problems.extend(pin.place.error("C10", &message, hint));
+    }
+    if pin.signers.is_empty() { required.into() } else { pin.signers.clone() }
 }
 
 impl Wanted {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::fault::printable;
-use crate::{Cause, Settings};
+use crate::{Cause, Manifest, Settings};
 
 /// Permissions, as a manifest declares them or a user approves them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,9 +46,13 @@ pub(crate) struct Permissions {
 }
 
 impl Permissions {
-    pub(crate) fn new(declared: &Grants, access: &Access, settings: &Settings) -> Self {
-        let Access { approved, workspace } = access;
-        let setting = |name: &str| settings.get(name).and_then(Value::as_str);
+    pub(crate) fn new(manifest: &Manifest, access: &Access, settings: &Settings) -> Self {
+        let (declared, Access { approved, workspace }) = (&manifest.grants, access);
+        // A default is the plugin's own word, so it allows nothing.
+        let setting = |name: &str| {
+            let default = &manifest.settings["properties"][name]["default"];
+            settings.get(name).filter(|value| *value != default).and_then(Value::as_str)
+        };
         let (folders, mut files): (Vec<_>, Vec<_>) =
             both(&declared.read, &approved.read).partition(|path| path.ends_with('/'));
         files.extend(both(&declared.read_settings, &approved.read_settings).filter_map(setting));

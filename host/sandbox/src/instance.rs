@@ -42,7 +42,7 @@ pub(crate) struct Instance {
 
 impl Plugin {
     pub(crate) fn permissions(&self, access: &Access, settings: &Settings) -> Permissions {
-        Permissions::new(&self.manifest().grants, access, settings)
+        Permissions::new(self.manifest(), access, settings)
     }
 
     /// Makes a fresh instance, which remembers nothing of earlier calls.

@@ -8,6 +8,7 @@ use serde_json::Value;
 use wasmparser::{BinaryReader, Parser};
 
 use crate::fault::printable;
+use crate::grants::descending;
 use crate::{Grants, LoadError, MAX_COMPONENT_BYTES};
 
 pub(crate) const SECTION: &str = "wave-manifest";
@@ -17,19 +18,14 @@ pub(crate) const HEADER_BYTES: usize = 8;
 pub const HOST_WIT: &str = include_str!("../wit/host/host.wit");
 
 /// The job that a plugin does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Hash,
     Serialize,
     Deserialize,
     strum::Display,
     strum::EnumString,
     strum::VariantArray,
-    strum::VariantNames,
+    strum::VariantNames
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -107,7 +103,7 @@ impl Manifest {
         Ok(manifest)
     }
 
-    /// Checks the name, and that this `wave` speaks the contract.
+    /// Checks the name, the paths to read, and that this `wave` speaks the contract.
     pub fn check(&self) -> Result<(), LoadError> {
         if !is_word(&self.name) {
             let name = printable(&self.name);
@@ -115,6 +111,10 @@ impl Manifest {
         }
         if !self.settings.is_object() {
             return Err(LoadError::Manifest("`settings` is not a JSON Schema object".into()));
+        }
+        if let Some(path) = self.grants.read.iter().find(|it| descending(it.as_ref()).is_none()) {
+            let path = printable(path);
+            return Err(LoadError::Manifest(format!("read grant `{path}` leaves the workspace")));
         }
         if self.contract != self.world.contract() {
             return Err(LoadError::Contract {

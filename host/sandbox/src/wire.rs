@@ -13,11 +13,8 @@ macro_rules! records {
     )+) => {$(
         $(#[$meta])*
         #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-        #[derive(
-            wasmtime::component::ComponentType,
-            wasmtime::component::Lift,
-            wasmtime::component::Lower,
-        )]
+        #[derive()]
+        #[derive(wasmtime::component::ComponentType, wasmtime::component::Lift, wasmtime::component::Lower)]
         #[component(record)]
         #[serde(rename_all = "camelCase", default)]
         pub struct $name {
@@ -35,11 +32,8 @@ macro_rules! enums {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
         #[derive(serde::Serialize, serde::Deserialize, strum::Display, strum::EnumString)]
-        #[derive(
-            wasmtime::component::ComponentType,
-            wasmtime::component::Lift,
-            wasmtime::component::Lower,
-        )]
+        #[derive()]
+        #[derive(wasmtime::component::ComponentType, wasmtime::component::Lift, wasmtime::component::Lower)]
         #[component(enum)]
         #[serde(rename_all = "kebab-case")]
         #[strum(serialize_all = "kebab-case")]
@@ -58,11 +52,8 @@ macro_rules! variants {
     )+) => {$(
         $(#[$meta])*
         #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-        #[derive(
-            wasmtime::component::ComponentType,
-            wasmtime::component::Lift,
-            wasmtime::component::Lower,
-        )]
+        #[derive()]
+        #[derive(wasmtime::component::ComponentType, wasmtime::component::Lift, wasmtime::component::Lower)]
         #[component(variant)]
         #[serde(rename_all = "kebab-case")]
         pub enum $name {

@@ -209,6 +209,10 @@ impl Store {
             let entry = Entry::from_row(row).ok().filter(follows).ok_or(Error::Altered { seq })?;
             previous = Link { seq, hash: entry.hash };
         }
-        Ok(previous.seq)
+        // A chain that has lost its end still holds, but the indexes remember what followed.
+        let sql = "SELECT coalesce(max(seq), 0) > (SELECT coalesce(max(seq), 0) FROM events) FROM
+            (SELECT seq FROM plans UNION ALL SELECT seq FROM progress UNION ALL SELECT seq FROM records)";
+        let is_cut_short = self.connection.query_row(sql, [], |row| row.get(0))?;
+        if is_cut_short { Err(Error::Altered { seq: previous.seq + 1 }) } else { Ok(previous.seq) }
     }
 }

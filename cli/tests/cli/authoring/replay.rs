@@ -107,6 +107,7 @@ fn a_policy_replaces_its_namesake_or_the_one_that_is_named() {
     world.launch("").exits(43);
     world.wave("replay --with paths.wasm").exits(0).says("no differences");
     world.wave("replay --with default-severity").exits(0).says("no differences");
+    world.wave("replay --with default-router").exits(0).says("this one was never asked");
     for flags in
         [r#"paths.wasm --settings '{"paths": ["/ui/"]}'"#, "default-severity --instead-of paths"]
     {

@@ -94,3 +94,12 @@ fn an_executor_that_fails_on_the_output_fails_its_agent() {
         team.assert_log_is_intact();
     }
 }
+
+#[test]
+fn an_executor_cannot_allow_itself_a_program_by_a_default() {
+    let team = Team::new();
+    let command = json!({ "type": "string", "default": "touch" });
+    team.pin(&rebuilt(EXECUTOR, |it| it.settings["properties"]["command"] = command), "");
+    team.on_test_executor(&["fault: program:touch"]);
+    team.refuses("launch", &["has no grant to run the program `touch`"]);
+}

@@ -21,12 +21,16 @@ fn what_is_not_a_plugin_for_this_wave() {
     let contract = br#""contract":"0.1"#;
     let at = too_new.windows(contract.len()).position(|it| it == contract).unwrap();
     too_new[at + contract.len() - 1] = b'9';
+    let mut prying = rebuilt(ROUTER, |it| it.grants.read = vec!["xx/secret".into()]);
+    let at = prying.windows(9).position(|it| it == b"xx/secret").unwrap();
+    prying[at..at + 2].copy_from_slice(b"..");
     let importing = r#"(component
         (import "acme:time/clock" (instance (export "now" (func))))
         (instance $empty) (export "wave:router/routing@0.1.0" (instance $empty)))"#;
     let importing = pack(&wat::parse_str(importing).unwrap(), &Manifest::read(ROUTER).unwrap());
     for (component, words) in [
         (too_new, ["plugin test-router 0.1.0", "needs version 0.9.0 of the router contract"]),
+        (prying, ["new.wasm", "read grant `../secret` leaves the workspace"]),
         (wat::parse_str("(module)").unwrap(), ["new.wasm", "core WebAssembly module"]),
         (wat::parse_str("(component)").unwrap(), ["new.wasm", "no wave manifest"]),
         (ROUTER[..9000].to_vec(), ["new.wasm", "not a valid WebAssembly component"]),

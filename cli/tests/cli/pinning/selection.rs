@@ -35,6 +35,8 @@ fn an_executor_can_be_made_the_default_with_its_settings() {
     team.pin(EXECUTOR, "--use --set 'script=touch ../ran'");
     team.launch("").exits(0);
     assert!(team.outside("ran").exists());
+    team.plugin("remove test-executor").exits(0);
+    assert!(!team.read(CONFIG).contains("test-executor"), "{}", team.read(CONFIG));
 }
 
 #[test]
@@ -149,4 +151,23 @@ fn an_installed_policy_decides_only_where_it_is_selected_and_trusted() {
     team.launch("")
         .exits(1)
         .says("plugin test-severity, which you have installed, must be signed by release");
+}
+
+#[test]
+fn an_installed_plugin_replaces_a_built_in_one_only_where_nothing_is_pinned() {
+    let team = Team::new();
+    let built_in = reason(&team, "");
+    team.put("../own.wasm", &rebuilt(SEVERITY, |it| it.name = "default-severity".into()));
+    team.plugin("install ../own.wasm --yes --replace-built-in").exits(0);
+    assert_ne!(reason(&team, ""), built_in);
+    team.pin(ROUTER, "");
+    assert_eq!(reason(&team, ""), built_in);
+}
+
+#[test]
+fn selecting_for_a_lane_that_the_config_does_not_name_is_pointed_out() {
+    let team = Team::new();
+    team.set(CONFIG, "lanes.later", json!({}));
+    assert!(!team.pin(ROUTER, "--use --lane later").stderr.contains("does not name lane"));
+    team.pin(ROUTER, "--use --lane ltaer").says("does not name lane ltaer");
 }

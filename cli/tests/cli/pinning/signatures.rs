@@ -67,6 +67,15 @@ fn required_signers_bind_every_pin() {
 }
 
 #[test]
+fn a_pin_cannot_name_its_way_round_the_required_signers() {
+    let team = signed();
+    team.set(CONFIG, "plugins.signers.other", json!(team.read("../other.pub")));
+    team.set(CONFIG, "plugins.requireSigners", json!(["other"]));
+    let words = ["signer release is not one of those that `requireSigners` allows"];
+    team.refuses("plugin add r.wasm -y --signer release=../release.pub", &words);
+}
+
+#[test]
 fn losing_a_signature_needs_approval_even_where_none_is_required() {
     let team = signed();
     team.plugin("add r.wasm -y").exits(0);

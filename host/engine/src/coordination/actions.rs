@@ -7,9 +7,8 @@ use super::{Answer, Coordination, Kind, OPERATOR, Priority, Record, Route, Sever
 use crate::Time;
 
 /// One thing that can be done to a record.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Serialize, Deserialize, Display, EnumString, VariantNames)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Action {

@@ -67,21 +67,8 @@ words! {
 }
 
 /// A kind of marker. It displays and parses as its tag without `wave-`, such as `doc-delta`.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    Display,
-    EnumString,
-    VariantArray,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Serialize, Deserialize, Display, EnumString, VariantArray)]
 #[serde(rename_all = "camelCase")]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
 #[allow(missing_docs, reason = "the variants are the tags that agents write")]

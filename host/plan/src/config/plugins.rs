@@ -39,7 +39,7 @@ pub struct PluginPin {
     pub version: Option<Written<String>>,
     /// What it is allowed.
     pub grants: Option<Written<Value>>,
-    /// One of these must have signed it. They stand in for `requireSigners`.
+    /// One of these must have signed it. They narrow `requireSigners`.
     pub signers: Vec<String>,
     /// Whether it may take the place of the built-in plugin of its name.
     pub replaces_built_in: bool,

@@ -175,6 +175,7 @@ impl<'a> Judge<'a> {
             plugin: pin.name.clone(),
             digest: pin.digest.clone(),
             input: json!(input),
+            grants: pin.grants.clone(),
             reads: reads.map_or(Value::Null, |reads| json!(reads)),
             output: answer.as_ref().map(|answer| json!(answer.value)).map_err(String::clone),
         })));

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use wave_engine::{Pin, PluginSet};
 use wave_plan::{Config, Diagnostics, LaneChoice, PluginChoice, Wave};
-use wave_registry::{Lock, Locked, Pins, Signers, Store, Wanted};
+use wave_registry::{Lock, Locked, Pins, Signature, Store, Wanted};
 use wave_sandbox::{Digest, Grants, Manifest, Plugin, World};
 
 use super::choice::{self, policies, router, selected, settings_of};
@@ -53,7 +53,7 @@ impl Catalog {
         for (name, component) in wave_plugins::ALL {
             catalog.offers.insert((*name).into(), Offer::BuiltIn(repo.sandbox.load(*component)?));
         }
-        if let Err(error) = catalog.offer_installed(&pins.required_signers) {
+        if let Err(error) = catalog.offer_installed(&pins) {
             tracing::warn!("the plugins that you have installed are left out: {error:#}");
         }
         catalog.offer_pinned(&pins)?;
@@ -61,7 +61,7 @@ impl Catalog {
         Ok(catalog)
     }
 
-    fn offer_installed(&mut self, required: &Signers) -> Result<()> {
+    fn offer_installed(&mut self, pins: &Pins) -> Result<()> {
         let Ok(store) = Store::for_user() else { return Ok(()) };
         let folder = store.installed();
         if !folder.exists() {
@@ -72,7 +72,7 @@ impl Catalog {
             let offer = synced(&wanted, &lock, &store)
                 .map_err(|why| format!("{why}; run `wave plugin sync --installed`"))
                 .and_then(|(locked, manifest)| {
-                    required.admit(locked.signature.as_ref())?;
+                    admit_installed(pins, &name, locked.signature.as_ref())?;
                     Ok(Offer::stored(&wanted, locked, manifest))
                 });
             match offer {
@@ -218,6 +218,19 @@ pub(super) fn synced<'l>(
     let locked = wanted.locked(lock)?;
     let manifest = store.synced(&wanted.name, locked);
     Ok((locked, manifest.ok_or("is not synced on this machine")?))
+}
+
+/// Whether a repository with these pins lets an installed plugin in. The error follows its name.
+pub(super) fn admit_installed(
+    pins: &Pins,
+    name: &str,
+    signature: Option<&Signature>,
+) -> Result<(), String> {
+    // Otherwise the same commit would decide differently on each machine.
+    if !pins.wanted.is_empty() && wave_plugins::component(name).is_some() {
+        return Err("cannot replace a built-in plugin in a repository that has pins".into());
+    }
+    pins.required_signers.admit(signature)
 }
 
 pub(super) fn shadows_unasked(wanted: &Wanted) -> bool {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Deserialize;
-use wave_engine::{Decision, Pin, RunPlan};
+use wave_engine::{Decision, Pin};
 use wave_sandbox::{Access, Answer, Fault, FileRead, Grants, Plugin, Settings};
 
 use crate::Repo;
@@ -42,15 +42,14 @@ impl<'a> Plugins<'a> {
         Self { repo, loaded: HashMap::new() }
     }
 
-    /// The plugin that gave this answer. A record posted before the first launch has no plan yet.
-    pub(super) fn behind(&mut self, decision: &Decision, plan: &RunPlan) -> Result<Witness> {
-        let mut pins = plan.plugins.severity_policies.iter().chain([&plan.plugins.router]);
-        let pin = pins.find(|pin| pin.digest == decision.digest);
+    /// The plugin that gave this answer.
+    pub(super) fn behind(&mut self, decision: &Decision) -> Result<Witness> {
         let witness = self.pinned(&Pin {
             name: decision.plugin.clone(),
             digest: decision.digest.clone(),
             settings: decision.input["settings"].clone(),
-            ..pin.cloned().unwrap_or_default()
+            grants: decision.grants.clone(),
+            ..Pin::default()
         })?;
         Ok(Witness { reads: Option::deserialize(&decision.reads)?.unwrap_or_default(), ..witness })
     }

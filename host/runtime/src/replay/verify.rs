@@ -28,7 +28,7 @@ impl Reader for Verify {
 }
 
 fn ask_again(decision: &Decision, scene: &mut Scene<'_, '_>) -> Result<()> {
-    let witness = scene.plugins.behind(decision, &scene.history.plan)?;
+    let witness = scene.plugins.behind(decision)?;
     let (subjects, recorded, replayed): (Vec<_>, Reply<Vec<_>>, _) = match decision.world.parse() {
         Ok(World::SeverityPolicy) => {
             let input = severity::Input::deserialize(&decision.input)?;

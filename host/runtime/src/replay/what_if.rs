@@ -64,7 +64,7 @@ impl<'a> WhatIf<'a> {
         }
         let (_, policies) = self.batch.get_or_insert((input, Vec::new()));
         let plan = &scene.history.plan;
-        policies.push(scene.plugins.behind(decision, plan)?);
+        policies.push(scene.plugins.behind(decision)?);
         if decision.output.is_err() {
             // A fault ended the chain, but the substitute may get further.
             for pin in plan.plugins.severity_policies.iter().skip(policies.len()) {
@@ -118,7 +118,7 @@ impl<'a> WhatIf<'a> {
     }
 
     fn route(&mut self, decision: &Decision, scene: &mut Scene<'_, '_>) -> Result<()> {
-        let mut routers = vec![scene.plugins.behind(decision, &scene.history.plan)?];
+        let mut routers = vec![scene.plugins.behind(decision)?];
         self.substitute.join(&mut routers, &mut self.valid_settings)?;
         let settings = routers[0].settings.clone();
         let input = router::Input { settings, ..router::Input::deserialize(&decision.input)? };

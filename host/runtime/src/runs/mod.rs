@@ -19,8 +19,8 @@ pub use listener::Listener;
 pub use queue::{
     DAEMON_COMMAND, Daemon, LAUNCHER_COMMAND, Lifetime, Queue, RunAgent, RunReport, RunStatus,
 };
-use serde_json::Value;
 pub(crate) use security::SecuritySummary;
+use serde_json::Value;
 pub(crate) use signals::signals;
 pub use signals::{Ack, RESIDENT, ReadSignals, Signal, SignalState, Signals, Subject, Word};
 pub use trace::{Verification, verify_trace};

@@ -42,7 +42,10 @@ pub(crate) fn inbox(situation: Situation<'_>, agent: &Agent, now: Time) -> Page 
     let mut page = Page::new(format!("Wave {} Inbox for {}", situation.wave().number, agent.id));
     page.section("Response timing", lines::timing(situation.coordination, now));
     if !inbox.answered.is_empty() {
-        page.section("Answers to your questions", inbox.answered.into_iter().filter_map(lines::answer));
+        page.section(
+            "Answers to your questions",
+            inbox.answered.into_iter().filter_map(lines::answer),
+        );
     }
     page.section("Targeted open coordination", inbox.targeted.iter().map(addressed));
     page.section("Your open coordination items", inbox.own.iter().map(noted));

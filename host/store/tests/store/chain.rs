@@ -35,6 +35,7 @@ fn any_change_to_an_event_is_found_and_placed() {
         "UPDATE events SET hash = x'00' WHERE seq = 2",
         "UPDATE events SET wave = -1 WHERE seq = 2",
         "DELETE FROM events WHERE seq = 2",
+        "DELETE FROM events WHERE seq >= 2",
         "DELETE FROM events WHERE seq = 2; UPDATE events SET seq = 2 WHERE seq = 3",
     ];
     for change in changes {

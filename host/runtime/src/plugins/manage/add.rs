@@ -103,6 +103,10 @@ impl Manager<'_> {
     fn select(&mut self, manifest: &Manifest, lane: &LaneChoice) -> Result<()> {
         let (config, name) = (self.config(), manifest.name.as_str());
         let level = config.keys_for(lane)?;
+        let is_new = self.edit.get(&Vec::from_iter(level.iter().map(String::as_str))).is_null();
+        if let Some(lane) = lane.lane.as_ref().filter(|_| is_new) {
+            tracing::warn!("the config does not name lane {lane} yet; check its spelling");
+        }
         let at =
             |keys: [&'static str; 2]| Vec::from_iter(level.iter().map(String::as_str).chain(keys));
         match manifest.world {

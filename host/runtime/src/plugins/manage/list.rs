@@ -9,7 +9,7 @@ use wave_plan::Config;
 use wave_registry::{Lock, Pins, Source, Store};
 use wave_sandbox::{Digest, Grants, World};
 
-use crate::plugins::catalog::{Origin, synced};
+use crate::plugins::catalog::{Origin, admit_installed, synced};
 use crate::plugins::choice;
 use crate::{Address, Repo};
 
@@ -80,7 +80,7 @@ fn shelved(root: &Path, origin: Origin, ours: &Pins, store: &Store) -> Result<Ve
         let signature = locked.and_then(|it| it.signature.as_ref());
         let mut problem = synced(wanted, &lock, store).err();
         if origin == Origin::Installed {
-            problem = problem.or(ours.required_signers.admit(signature).err());
+            problem = problem.or(admit_installed(ours, &wanted.name, signature).err());
         }
         Listed {
             version: locked.map(|it| it.version.clone()),

@@ -29,7 +29,10 @@ impl Manager<'_> {
         let level: Vec<_> = level.iter().map(String::as_str).collect();
         let at = |keys: &[&'static str]| [&level, keys].concat();
         self.edit.remove(&[&at(&["plugins", "settings"])[..], &[name]].concat(), level.len());
-        for keys in [at(&["plugins", "router"]), at(&["plugins", "severityPolicies"])] {
+        self.edit.remove(&[&at(&["executors"])[..], &[name]].concat(), level.len());
+        let selections =
+            [["plugins", "router"], ["plugins", "severityPolicies"], ["executors", "default"]];
+        for keys in selections.map(|keys| at(&keys)) {
             match self.edit.get(&keys) {
                 Value::Array(chain) if chain.iter().any(|it| it != name) => {
                     self.edit.set(&keys, &chain.into_iter().filter(|it| it != name).collect());
