@@ -12,7 +12,7 @@
 //! Each call runs in a fresh instance under [`Limits`], with only the [`Grants`] that the plugin
 //! declared and its [`Access`] approves. What comes back is a checked [`Answer`], or a [`Fault`]
 //! that names the plugin. This crate does not know where plugins come from, or what a fault means
-//! for a wave.
+//! for a wave. A component that imports WASI 0.2 gets an empty, deterministic one.
 //!
 //! ```no_run
 //! use wave_sandbox::{Access, Sandbox, severity};

@@ -32,7 +32,8 @@ impl Default for Limits {
     fn default() -> Self {
         Self {
             fuel: 200_000_000,
-            fuel_per_byte: 2_000,
+            // A JavaScript plugin spends about 2,000 on each byte of a list of candidates.
+            fuel_per_byte: 10_000,
             memory: 256 << 20,
             output: 16 << 20,
             time: Duration::from_secs(30),
