@@ -12,7 +12,7 @@ pub(super) fn survives_its_launcher(scene: &Scene) {
     scene.await_finish("A1");
     crash(launcher);
     assert_eq!(scene.status()["phase"], "interrupted");
-    scene.wave("why").says("was interrupted").says("Next: wave launch");
+    scene.wave("why").says("was interrupted").says("wave launch --agent-launch-stagger-ms 0");
     let launcher = scene.start_launch("");
     wait_until("the adoption", || scene.status()["phase"] == "running");
     assert!(scene.processes().iter().any(|(pid, _)| *pid == agent));

@@ -106,7 +106,8 @@ fn why_leads_with_the_failed_agent_and_not_with_an_unrelated_request() {
     let why = scene.wave("why").exits(0).stdout;
     let first = why.split("\n\n").nth(1).unwrap();
     assert_has(first, &["A2  check-failed", "| 1 is not 2", &format!("log: {STATE}/logs/")]);
-    assert!(why.ends_with("Next: wave launch --lane main --start-wave 0\n"), "{why}");
+    let next = "wave launch --agent-launch-stagger-ms 0 --max-retries-per-wave 0 --start-wave 0\n";
+    assert!(why.ends_with(next), "{why}");
     let status = scene.status();
     assert_eq!(status["blockingEdge"]["agentId"], "A2");
     assert_eq!(status["logicalAgents"][1]["state"], "needs-rerun");

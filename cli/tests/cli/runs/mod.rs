@@ -31,8 +31,10 @@ fn held(name: &str) -> String {
 fn kill(pid: &Value) {
     let pid = pid.as_i64().expect("a pid") as i32;
     kill_process(Pid::from_raw(pid).unwrap(), Signal::KILL).unwrap();
+    // The first thread is a zombie while the others still hold the process's locks.
+    let is_dead = |status: String| status.contains("State:\tZ") && status.contains("Threads:\t1\n");
     wait_until("the process to die", || {
-        fs::read_to_string(format!("/proc/{pid}/stat")).map_or(true, |stat| stat.contains(") Z "))
+        fs::read_to_string(format!("/proc/{pid}/status")).map_or(true, is_dead)
     });
 }
 
