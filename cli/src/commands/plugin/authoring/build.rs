@@ -9,7 +9,7 @@ use crate::Exit;
 pub(crate) struct Args {
     /// The plugin's crate [default: the current folder]
     dir: Option<PathBuf>,
-    /// The component to write [default: <name>.wasm in the crate]
+    /// The component to write [default: NAME.wasm in the crate]
     #[arg(long, short, value_name = "FILE")]
     out: Option<PathBuf>,
     /// The folder with the `cargo` and `rustc` to use, if they are not the ones on PATH

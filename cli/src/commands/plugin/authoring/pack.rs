@@ -12,7 +12,7 @@ pub(crate) struct Args {
     /// JSON with a name, version and world, and perhaps a description, settings and grants
     #[arg(long, value_name = "FILE", default_value = "plugin.json")]
     manifest: PathBuf,
-    /// The component to write [default: <name>.wasm beside the manifest]
+    /// The component to write [default: NAME.wasm beside the manifest]
     #[arg(long, short, value_name = "FILE")]
     out: Option<PathBuf>,
 }

@@ -16,7 +16,7 @@ const SHOWN: usize = 10;
 pub(crate) struct Args {
     #[command(flatten)]
     target: Target,
-    /// A folder of <case>.input.json and <case>.expected.json [default: cases/ beside the component]
+    /// A folder of CASE.input.json and CASE.expected.json [default: cases/ beside the component]
     #[arg(long, value_name = "DIR")]
     cases: Option<PathBuf>,
     /// Settings for the conformance checks: a JSON object or a file [default: the first case's]

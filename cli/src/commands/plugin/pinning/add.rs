@@ -11,7 +11,7 @@ use crate::Exit;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct InstallArgs {
-    /// A .wasm file, an https:// address, or oci://REGISTRY/NAME[:VERSION]
+    /// A .wasm file, an https:// address, or `oci://REGISTRY/NAME[:VERSION]`
     source: String,
     /// The versions that will do, such as ^1.2 [default: the newest, and what is compatible]
     #[arg(long, value_name = "REQUIREMENT")]
