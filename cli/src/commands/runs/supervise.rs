@@ -63,6 +63,7 @@ pub(super) fn launcher(context: &Context, args: LauncherArgs) -> Result<Exit> {
                 Exit::Code(code) => code,
             })
         },
+        |error| _ = crate::terminal::show_error(error),
     )?;
     Ok(Exit::Success)
 }

@@ -16,14 +16,15 @@ use crate::{Interrupt, LaunchRequest, exports, now};
 
 impl Queue {
     /// Sees a run through, unless it has ended. `parse` makes a request from the arguments that it
-    /// was submitted with, and `launch` performs one and returns its exit code. With `keep_daemon`,
-    /// a daemon that dies meanwhile is replaced.
+    /// was submitted with, `launch` performs one and returns its exit code, and `show` prints the
+    /// error of either. With `keep_daemon`, a daemon that dies meanwhile is replaced.
     pub fn launch(
         &self,
         run_id: &str,
         keep_daemon: bool,
         parse: impl FnOnce(&[String]) -> Result<LaunchRequest>,
         launch: impl FnOnce(&LaunchRequest) -> Result<u8>,
+        show: impl FnOnce(&anyhow::Error),
     ) -> Result<()> {
         let _lock = self.lock(run_id)?;
         let mut run = self.load(run_id)?;
@@ -35,15 +36,16 @@ impl Queue {
             thread::spawn(move || queue.keep_daemon());
         }
         let ended = parse(&run.launcher_args).and_then(|it| self.go_on(&mut run, it, launch));
-        let end = ended
-            .as_ref()
-            .cloned()
-            .unwrap_or_else(|error| End::new(How::Exited, Some(1), Some(format!("{error:#}"))));
+        let end = ended.unwrap_or_else(|error| {
+            // Whoever waits for the run reads its log as soon as it has ended.
+            show(&error);
+            End::new(How::Exited, Some(1), Some(format!("{error:#}")))
+        });
         self.finish(run, end)?;
         if keep_daemon && !self.open_runs().is_empty() {
             self.ensure_daemon()?;
         }
-        ended.map(drop)
+        Ok(())
     }
 
     fn keep_daemon(&self) {
