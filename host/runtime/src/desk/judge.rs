@@ -71,7 +71,6 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// Each policy sees what the one before it decided. The earliest wish to be asked again holds.
     fn ask_policies(
         &mut self,
         policies: &[(&Pin, Result<Pinned, String>)],
@@ -85,11 +84,7 @@ impl<'a> Judge<'a> {
                 it.plugin.decide(&input, &it.access)
             })?;
             records = input.records;
-            for (record, mut answer) in records.iter_mut().zip(answers) {
-                let earlier = record.earlier.as_ref().and_then(|earlier| earlier.ask_again_at);
-                answer.ask_again_at = answer.ask_again_at.into_iter().chain(earlier).min();
-                record.earlier = Some(answer);
-            }
+            pass_on(&mut records, answers);
         }
         let answers: Option<_> = records.into_iter().map(|record| record.earlier).collect();
         answers.ok_or_else(|| "no severity policy is selected".into())
@@ -220,7 +215,16 @@ fn question(record: &Record, now: Time) -> severity::Record {
     }
 }
 
-fn adopt(record: &mut Record, answer: severity::Decision) {
+/// Shows the next policy what this one decided. The earliest wish to be asked again holds.
+pub(crate) fn pass_on(records: &mut [severity::Record], answers: Vec<severity::Decision>) {
+    for (record, mut answer) in records.iter_mut().zip(answers) {
+        let earlier = record.earlier.as_ref().and_then(|earlier| earlier.ask_again_at);
+        answer.ask_again_at = answer.ask_again_at.into_iter().chain(earlier).min();
+        record.earlier = Some(answer);
+    }
+}
+
+pub(crate) fn adopt(record: &mut Record, answer: severity::Decision) {
     let severity = convert!(answer.severity, severity::Severity => Severity:
         Advisory Stale Soft Hard ClosureCritical ProofCritical);
     let review_at =

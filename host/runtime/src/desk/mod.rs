@@ -6,6 +6,7 @@ mod write;
 
 use anyhow::{Context, Result, anyhow};
 pub use judge::Judge;
+pub(crate) use judge::{adopt, pass_on};
 use serde::{Deserialize, Serialize};
 use wave_engine::{Coordination, Event, LAUNCHER, OPERATOR, RunPlan, Situation, WaveState};
 use wave_plan::{Agent, Wave};

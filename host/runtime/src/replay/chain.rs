@@ -1,14 +1,14 @@
 //! Asks a chain of policies as a run does, and gives a record the outcome.
 
 use anyhow::Result;
-use wave_engine::{Record, Ruling};
+use wave_engine::Record;
 use wave_sandbox::severity::{self, Decision};
 
 use super::Verdict;
 use super::asking::{Reply, Unsettled, Witness};
-use super::report::time;
+use crate::desk::{adopt, pass_on};
 
-/// Each policy sees what the one before it decided. The earliest wish to be asked again holds.
+/// The last policy's answers, or the first fault.
 pub(super) fn ask(
     policies: &[Witness],
     records: &[severity::Record],
@@ -21,24 +21,17 @@ pub(super) fn ask(
             Ok(answers) => answers,
             Err(fault) => return Ok(Err(fault)),
         };
-        for (record, answer) in input.records.iter_mut().zip(answers) {
-            let times = record.earlier.iter().chain([&answer]).filter_map(|it| it.ask_again_at);
-            record.earlier = Some(Decision { ask_again_at: times.min(), ..answer });
-        }
+        pass_on(&mut input.records, answers);
     }
     Ok(Ok(input.records.into_iter().filter_map(|record| record.earlier).collect()))
 }
 
 /// The record decides how much of the answer holds, as an operator's word outranks it.
-pub(super) fn rule(record: &mut Record, reply: Reply<Decision>) -> Result<()> {
+pub(super) fn rule(record: &mut Record, reply: Reply<Decision>) {
     match reply {
-        Ok(Decision { severity, blocking, reason, ask_again_at, .. }) => {
-            let ruling = Ruling { reason, review_at: ask_again_at.map(time), is_final: false };
-            record.take_ruling(severity.to_string().parse()?, blocking, ruling);
-        }
+        Ok(answer) => adopt(record, answer),
         Err(fault) => record.fail_closed(&fault),
     }
-    Ok(())
 }
 
 /// How a record stands.

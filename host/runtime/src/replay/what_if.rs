@@ -163,7 +163,7 @@ impl<'a> WhatIf<'a> {
         scene: &mut Scene<'_, '_>,
     ) -> Result<()> {
         let Some(reply) = self.rulings.remove(&record.id) else { return Ok(()) };
-        chain::rule(record, reply)?;
+        chain::rule(record, reply);
         let weight = |it: &Record| (it.blocker_severity, it.blocking);
         if record.is_open() && weight(record) != weight(actual) {
             let subject = format!("{} {}: {}", record.kind, record.id, record.title());
