@@ -9,7 +9,7 @@ use crate::{Attempt, Failure, RunPlan, Time, WaveState};
 /// The decision about one garbled marker.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/operating.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct Adjudication {
     pub schema_version: u32,
     pub kind: String,

@@ -23,7 +23,7 @@ pub struct Cost {
 
 /// What a lane's waves have spent.
 #[derive(Debug, Serialize, Deserialize)]
-#[allow(missing_docs, reason = "docs/cost.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct LaneCost {
     pub project: String,
     pub lane: String,
@@ -33,7 +33,7 @@ pub struct LaneCost {
 
 /// What one wave has spent, over all of its launches.
 #[derive(Debug, Serialize, Deserialize)]
-#[allow(missing_docs, reason = "docs/cost.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct WaveCost {
     pub wave: u32,
     pub total: Total,
@@ -45,7 +45,7 @@ pub struct WaveCost {
 /// What one agent has spent in one wave.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/cost.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct AgentCost {
     pub agent_id: String,
     pub total: Total,

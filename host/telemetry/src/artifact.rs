@@ -22,7 +22,7 @@ const MAX_REPORT_BYTES: usize = 4 << 20;
 /// What a file was like when the report was made.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-#[allow(missing_docs, reason = "docs/telemetry.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct Artifact {
     pub artifact_id: String,
     pub path: Option<String>,
@@ -55,7 +55,7 @@ pub enum UploadPolicy {
 /// A file's content.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/telemetry.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct Upload {
     pub artifact_id: String,
     pub content_type: Option<String>,

@@ -14,7 +14,7 @@ use crate::{Artifact, Upload};
 /// One change to one entity.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/telemetry.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct Envelope {
     pub schema_version: u32,
     pub kind: String,
@@ -47,7 +47,7 @@ pub struct Envelope {
 /// Where a report comes from, as far as that is known.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/telemetry.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct Identity {
     pub workspace_id: Option<String>,
     pub project_id: Option<String>,
@@ -66,7 +66,7 @@ pub struct Identity {
 /// The body of one request.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/telemetry.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct Batch {
     pub workspace_id: Option<String>,
     pub lane: Option<String>,

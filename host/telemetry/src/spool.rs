@@ -48,7 +48,7 @@ pub struct Queued {
 /// What has become of a spool's reports.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-#[allow(missing_docs, reason = "docs/telemetry.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct DeliveryState {
     pub pending_count: usize,
     pub sent_count: usize,

@@ -82,7 +82,7 @@ fn a_failed_build_says_why_and_keeps_the_last_component() {
 #[ignore = "needs Rust with a Wasm target"]
 fn the_guide_is_true() {
     let world = World::empty();
-    let guide = fs::read_to_string(checkout("docs/plugin-guide.md")).unwrap();
+    let guide = fs::read_to_string(checkout("docs/plugins.md")).unwrap();
     let mut shell = following(&world, &guide);
     let run = run_with_rust(&world, shell.current_dir(world.outside("home"))).exits(0);
     let promised = blocks(&guide, "text").flat_map(str::lines).flat_map(|line| line.split('…'));

@@ -42,7 +42,7 @@ fn a_failing_scorer_is_named_and_scores_nothing() {
 
 /// The first block of a language under a heading of the guide.
 fn from_the_guide(heading: &str, language: &str) -> String {
-    let guide = std::fs::read_to_string(checkout("docs/benchmarks.md")).unwrap();
+    let guide = std::fs::read_to_string(checkout("docs/reference/benchmark-cases.md")).unwrap();
     let (_, section) = guide.split_once(&format!("## {heading}\n")).unwrap();
     let (_, block) = section.split_once(&format!("```{language}\n")).unwrap();
     block.split_once("```").unwrap().0.into()

@@ -15,7 +15,7 @@ const KEY: &str = "sk-hush \"a\" 'b' ${HOME} {{ env \"HOME\" }} \\n é\n#end";
 
 /// The policy that the manual gives.
 fn documented_policy() -> &'static str {
-    let manual = include_str!("../../../../docs/cluster.md");
+    let manual = include_str!("../../../../docs/guides/machines.md");
     manual.split("```hcl\n").nth(1).and_then(|rest| rest.split("```").next()).unwrap()
 }
 

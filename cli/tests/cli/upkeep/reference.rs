@@ -4,7 +4,7 @@ use serde_json::Value;
 
 const OPENING: &str = "# Config reference
 
-Every key of `wave.config.json`. [Configuration](../config.md) says how they work together. This page is generated from
+Every key of `wave.config.json`. [Configuration](../guides/configuration.md) says how they work together. This page is generated from
 [the JSON Schema](../wave.config.schema.json).
 
 Any key may be `null`, which leaves it unset, and one string stands for a list of one.

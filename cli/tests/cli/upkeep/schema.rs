@@ -47,7 +47,7 @@ fn every_config_that_the_project_ships_validates() {
         let text = fs::read_to_string(checkout(folder).join("wave.config.json")).unwrap();
         assert_valid(&validator, &serde_json::from_str(&text).unwrap());
     }
-    let manual = fs::read_to_string(checkout("docs/config.md")).unwrap();
+    let manual = fs::read_to_string(checkout("docs/guides/configuration.md")).unwrap();
     for example in manual.split("```json\n").skip(1) {
         assert_valid(
             &validator,

@@ -13,7 +13,7 @@ fn each_is_valid_passes_its_eval_cases_and_is_in_the_manual() {
     world.configure(json!({ "skills": { "base": ids } }));
     let detail = check(&finds(&world, &[]), "skills")["detail"].to_string();
     assert!(detail.contains(&format!("{} skills", ids.len())), "{detail}");
-    let manual = std::fs::read_to_string(checkout("docs/skills.md")).unwrap();
+    let manual = std::fs::read_to_string(checkout("docs/guides/skills.md")).unwrap();
     for id in ids.iter().filter(|id| !id.starts_with("role-") && !id.starts_with("runtime-")) {
         assert!(manual.contains(&format!("`{id}`")), "{id}");
     }

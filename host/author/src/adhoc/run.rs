@@ -73,7 +73,7 @@ pub enum Status {
 /// A run's entry in a list.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/adhoc.md describes the keys")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the keys")]
 pub struct Summary {
     pub run_id: String,
     pub project: String,
@@ -89,7 +89,7 @@ pub struct Summary {
 /// A run's files, from the workspace root.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/adhoc.md describes the files")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the files")]
 pub struct Paths {
     pub request_path: String,
     pub spec_path: String,

@@ -54,7 +54,7 @@ pub enum State {
     Applied,
 }
 
-/// `result.json`. `docs/drafting.md` describes the keys.
+/// `result.json`. `docs/reference/formats.md` describes the keys.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 #[allow(missing_docs, reason = "the fields are the keys of that file")]

@@ -28,7 +28,7 @@ impl Arm {
 /// An arm's description. It is recorded with the results, and only `traces_required` acts.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/external-benchmarks.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct ArmTemplate {
     pub arm_id: Arm,
     pub title: String,

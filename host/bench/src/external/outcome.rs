@@ -13,7 +13,7 @@ pub type Tokens = IndexMap<String, u64>;
 /// A command's own account. Only a verifier's `success` makes a task solved.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-#[allow(missing_docs, reason = "docs/external-benchmarks.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct Outcome {
     pub success: Option<bool>,
     #[serde(deserialize_with = "amount")]

@@ -20,7 +20,7 @@ const METACHARACTERS: &str = "`$;&|<>()\\\"'*?[]{}";
 /// A pilot's manifest.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/external-benchmarks.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct Manifest {
     pub version: u32,
     pub id: String,
@@ -42,7 +42,7 @@ pub struct Manifest {
 /// One task of a manifest.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/external-benchmarks.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct Task {
     pub task_id: String,
     pub repo: Option<String>,

@@ -25,7 +25,7 @@ pub struct Registry {
 /// One outside benchmark.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/external-benchmarks.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct Adapter {
     pub id: String,
     pub title: String,

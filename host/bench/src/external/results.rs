@@ -22,7 +22,7 @@ const REVIEW_JSON: &str = "failure-review.json";
 /// A run's results.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/external-benchmarks.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct Results {
     pub generated_at: Time,
     pub dry_run: bool,
@@ -48,7 +48,7 @@ pub struct Results {
 /// The result of one task and arm.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/external-benchmarks.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct TaskResult {
     pub benchmark_id: String,
     pub benchmark_title: String,
@@ -86,7 +86,7 @@ pub struct TaskResult {
 /// Where a trial's evidence is.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/external-benchmarks.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct Paths {
     pub trial_dir: Option<String>,
     pub verification_artifact_path: Option<String>,

@@ -11,7 +11,7 @@ use crate::stats::Figure;
 /// Only a dry run may leave a setting out.
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/external-benchmarks.md describes each one")]
+#[allow(missing_docs, reason = "docs/reference/cli.md describes each one")]
 pub struct Settings {
     pub model_id: Option<String>,
     pub executor_id: Option<String>,

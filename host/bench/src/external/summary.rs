@@ -14,7 +14,7 @@ type Breakdown = BTreeMap<String, BTreeMap<Arm, Rate>>;
 /// A run's figures.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/external-benchmarks.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct Summary {
     pub benchmark_id: String,
     pub benchmark_title: String,
@@ -41,7 +41,7 @@ pub struct Rate {
 /// One arm's figures.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/external-benchmarks.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct ArmSummary {
     #[serde(flatten)]
     pub rate: Rate,

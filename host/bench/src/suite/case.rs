@@ -18,7 +18,7 @@ pub(super) const RULE: &str = "B1";
 /// One case, with every default filled in.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/benchmarks.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/benchmark-cases.md describes the format")]
 pub struct Case {
     pub id: String,
     pub version: u32,

@@ -9,7 +9,7 @@ use crate::{RunPlan, Time};
 /// A ticket between two lanes, as one of them sees it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/coordination.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct Dependency {
     pub id: String,
     pub direction: Direction,

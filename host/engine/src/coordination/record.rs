@@ -94,7 +94,7 @@ impl Severity {
 /// One coordination record. The fields down to `required` are Wave JS's, in its order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/coordination.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct Record {
     pub record_version: u32,
     pub id: String,

@@ -37,7 +37,7 @@ words! {
 /// Two or more statements that cannot all be true.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-#[allow(missing_docs, reason = "docs/coordination.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct Contradiction {
     pub contradiction_id: String,
     pub wave_number: u32,

@@ -9,7 +9,7 @@ use crate::markers::{Component, DocDelta, Marker, Proof};
 /// Evidence for one agent's work. It can stand in for the agent's claims, but never for a check.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-#[allow(missing_docs, reason = "docs/operating.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct ProofBundle {
     #[serde(alias = "proofBundleId")]
     pub id: String,
@@ -49,7 +49,7 @@ pub enum BundleState {
 /// A file of a bundle, as it was when the bundle was registered.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-#[allow(missing_docs, reason = "docs/operating.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct BundleArtifact {
     pub path: String,
     pub kind: Option<String>,

@@ -10,7 +10,7 @@ use crate::{BundleState, Pass, Record, Status, Time, Usage, current_executor, ga
 /// One agent's standing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/operating.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct LogicalAgent {
     pub agent_id: String,
     pub state: AgentState,

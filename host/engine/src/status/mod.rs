@@ -21,7 +21,7 @@ use crate::{
 /// Where a wave stands, in the shape of `wave control status --json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/operating.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct WaveStatus {
     pub lane: String,
     pub wave: u32,

@@ -9,7 +9,7 @@ use crate::{Kind, Priority, Record, Severity, Status, Time};
 /// A record as `wave control` shows it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/coordination.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct Task {
     pub task_id: String,
     pub source_record_id: String,
@@ -120,7 +120,7 @@ impl Record {
 /// A question to a person, in brief.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/coordination.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct FeedbackRequest {
     pub id: String,
     pub agent_id: String,
@@ -155,7 +155,7 @@ impl FeedbackRequest {
 /// The next deadline of a blocking task.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/coordination.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct Timer {
     pub kind: String,
     pub task_id: String,

@@ -31,7 +31,7 @@ pub enum ReportMode {
 /// A lane's `waveControl`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/telemetry.md describes the keys")]
+#[allow(missing_docs, reason = "docs/reference/config.md describes the keys")]
 pub struct WaveControl {
     pub enabled: bool,
     pub endpoint: Option<String>,

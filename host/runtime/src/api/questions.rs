@@ -15,7 +15,7 @@ pub(super) const HUMAN_OPERATOR: &str = "human-operator";
 /// An entry of the queue.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/coordination.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct Question {
     pub id: String,
     pub project: Option<String>,

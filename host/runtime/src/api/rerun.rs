@@ -16,7 +16,7 @@ pub struct RequestRerun(pub RerunRequest);
 /// Who will run again.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/operating.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct RerunStanding {
     pub lane: String,
     pub wave: u32,

@@ -19,7 +19,7 @@ pub(super) const STORE_FAILED: &str = "memory-store-failed";
 /// What became of a proposal.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "status", rename_all = "kebab-case")]
-#[allow(missing_docs, reason = "docs/memory.md describes the fields")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the fields")]
 pub enum Answer {
     /// It waits for review.
     Queued { position: String, wave: u32, id: String },

@@ -1,6 +1,6 @@
 //! What a receipt says: the predicate of its in-toto statement.
 
-#![allow(missing_docs, reason = "docs/receipts.md describes the format")]
+#![allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 
 use std::collections::BTreeSet;
 

@@ -21,7 +21,7 @@ pub struct Demands {
 
 /// What was found.
 #[derive(Debug, Serialize)]
-#[allow(missing_docs, reason = "docs/receipts.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct Verification {
     pub ok: bool,
     pub path: PathBuf,

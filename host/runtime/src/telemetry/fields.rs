@@ -209,7 +209,7 @@ mod tests {
     fn the_manual_lists_exactly_these_fields() {
         let manual = std::fs::read_to_string(concat!(
             env!("CARGO_MANIFEST_DIR"),
-            "/../../docs/telemetry.md"
+            "/../../docs/reference/formats.md"
         ));
         let manual = manual.unwrap();
         let table = manual.split_once("| `entityType` | Fields of `data` |").unwrap().1;

@@ -1,4 +1,4 @@
-//! The pages. `docs/web.md` lists their addresses.
+//! The pages. `docs/guides/watching.md` lists their addresses.
 
 mod benchmarks;
 mod board;

@@ -15,7 +15,7 @@ const CANCELLED: &str = "cancelled";
 /// Where a submitted run stands.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/unattended.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct RunReport {
     pub run_id: String,
     pub project: String,
@@ -56,7 +56,7 @@ pub enum RunStatus {
 /// An agent that is alive.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/unattended.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct RunAgent {
     pub agent_id: String,
     pub attempt: u32,

@@ -41,7 +41,7 @@ pub struct Signals {
 /// One signal, as its file has it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/unattended.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct Signal {
     #[serde(flatten)]
     pub state: SignalState,
@@ -59,7 +59,7 @@ pub struct Signal {
 /// The part of a signal that its version counts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs, reason = "docs/unattended.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct SignalState {
     pub kind: String,
     pub lane: String,
@@ -82,7 +82,7 @@ pub struct SignalState {
 /// What only an agent's signal, or only the wave's, has.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, rename_all_fields = "camelCase")]
-#[allow(missing_docs, reason = "docs/unattended.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub enum Subject {
     Wave {
         selection_source: String,
@@ -115,7 +115,7 @@ pub enum Word {
 /// What a watcher last saw. It may have written this itself, so only the version is relied on.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-#[allow(missing_docs, reason = "docs/unattended.md describes the format")]
+#[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
 pub struct Ack {
     pub agent_id: Value,
     pub version: u64,
