@@ -118,7 +118,7 @@ impl Entry {
     }
 
     /// A deletion has mode 0, which is also how `--index-info` spells it.
-    fn index_info(&self) -> Vec<u8> {
+    pub(crate) fn index_info(&self) -> Vec<u8> {
         let fields = format!("{} {}\t", self.mode, self.object);
         [fields.as_bytes(), self.path.as_os_str().as_bytes(), b"\0"].concat()
     }

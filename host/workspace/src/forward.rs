@@ -3,10 +3,17 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use crate::files::{entries, read};
+use crate::changes::Entry;
+use crate::files::{entries, read, remove, replace};
 use crate::git::Git;
 use crate::repository::status;
-use crate::{CommitId, Error, Repository, Result};
+use crate::{CommitId, Error, Repository, Result, mending};
+
+/// In the git folder: the file that is locked during a fast-forward.
+const TURN: &str = "wave-forward";
+
+/// In the git folder: the commit of a fast-forward that git has not been seen to end.
+const INTENT: &str = "wave-forward-to";
 
 /// What git leaves in a checkout's git folder while the user is in the middle of something.
 pub(crate) const OPERATIONS: [(&str, &str); 7] = [
@@ -44,46 +51,69 @@ impl Repository {
     /// already is a success. Uncommitted and staged work on other files stays as it is.
     pub fn fast_forward(&self, branch: &str, to: &CommitId) -> Result<Result<(), Unsafe>> {
         // Waits for a fast-forward that a killed process began.
-        let turn = self.common.join("wave-forward");
-        drop(self.git().holding(&turn)?);
+        drop(self.git().holding(&self.common.join(TURN))?);
+        let intent = self.common.join(INTENT);
+        let was_cut_short = read(&intent)? == to.as_str().as_bytes();
+        let outcome = self.forward(branch, to, was_cut_short)?;
+        remove(&intent).map(|()| outcome)
+    }
+
+    fn forward(
+        &self,
+        branch: &str,
+        to: &CommitId,
+        was_cut_short: bool,
+    ) -> Result<Result<(), Unsafe>> {
         let Some(tip) = self.tip(branch)? else { return Ok(Err(Unsafe::Missing)) };
+        let full = format!("refs/heads/{branch}");
+        // git reports a submodule's git folder as its checkout.
+        let folder = match self.head()?.branch {
+            Some(here) if here == branch => Some(self.top.clone()),
+            _ => tip.checked_out_in,
+        };
+        if was_cut_short && let Some(folder) = &folder {
+            mending::clear_locks(folder, &full)?;
+        }
         if self.is_ancestor(to, &tip.commit)? {
             return Ok(Ok(()));
         }
         if !self.is_ancestor(&tip.commit, to)? {
             return Ok(Err(Unsafe::Diverged));
         }
-        let full = format!("refs/heads/{branch}");
         if self.is_being_rebased(&full)? {
             return Ok(Err(Unsafe::Busy("rebase")));
         }
-        // git reports a submodule's git folder as its checkout.
-        let folder = match self.head()?.branch {
-            Some(here) if here == branch => Some(self.top.clone()),
-            _ => tip.checked_out_in,
+        let Some(folder) = folder else {
+            self.clear_stale_lock(&full)?;
+            let update = ["update-ref", "-m", "wave", &full, to.as_str(), tip.commit.as_str()];
+            return self.unless_refused(self.git().run(&update));
         };
-        let moved = match folder {
-            Some(folder) => {
-                if let Some(obstacle) = self.obstacle(&folder, &tip.commit, to)? {
-                    return Ok(Err(obstacle));
-                }
-                let safely =
-                    ["--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore"];
-                let merge = [&["merge", "--quiet"], &safely[..], &[to.as_str()]].concat();
-                Git::in_checkout(&folder).holding(&turn)?.run(&merge)
-            }
-            None => self.git().run(&[
-                "update-ref",
-                "-m",
-                "wave",
-                &full,
-                to.as_str(),
-                tip.commit.as_str(),
-            ]),
-        };
-        match moved {
+        if let Some(operation) = operation_in(&folder)? {
+            return Ok(Err(Unsafe::Busy(operation)));
+        }
+        let changes = self.compare("--no-renames", tip.commit.as_str(), to.as_str())?;
+        if was_cut_short
+            && let Err(refusal) = self.unless_refused(mending::adopt_files(&folder, &changes))?
+        {
+            return Ok(Err(refusal));
+        }
+        match self.edits_among(&folder, changes)? {
+            lost if lost.is_empty() => self.unless_refused(self.merge_into(&folder, to)),
+            lost => Ok(Err(Unsafe::Overwrites(lost))),
+        }
+    }
+
+    fn merge_into(&self, folder: &Path, to: &CommitId) -> Result<Vec<u8>> {
+        let git = Git::in_checkout(folder).holding(&self.common.join(TURN))?;
+        replace(&self.common.join(INTENT), to.as_str().as_bytes())?;
+        let safely = ["--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore"];
+        git.run(&[&["merge", "--quiet"], &safely[..], &[to.as_str()]].concat())
+    }
+
+    fn unless_refused<T>(&self, result: Result<T>) -> Result<Result<(), Unsafe>> {
+        match result {
             Err(Error::Git { message, .. }) => Ok(Err(self.refusal(&message))),
-            moved => moved.map(|_| Ok(())),
+            other => other.map(|_| Ok(())),
         }
     }
 
@@ -99,19 +129,12 @@ impl Repository {
         Ok(false)
     }
 
-    fn obstacle(&self, folder: &Path, from: &CommitId, to: &CommitId) -> Result<Option<Unsafe>> {
-        if let Some(operation) = operation_in(folder)? {
-            return Ok(Some(Unsafe::Busy(operation)));
-        }
-        // git protects the rest, but would bring back a file that the user has deleted.
-        let changed = self.compare("--no-renames", from.as_str(), to.as_str())?;
-        let changed: HashSet<PathBuf> = changed.into_iter().map(|entry| entry.path).collect();
+    /// git protects the rest, but would bring back a file that the user has deleted.
+    fn edits_among(&self, folder: &Path, changes: Vec<Entry>) -> Result<Vec<String>> {
+        let changed: HashSet<PathBuf> = changes.into_iter().map(|entry| entry.path).collect();
         let edited = status(folder)?.into_iter().filter(|dirty| dirty.code[1] != b' ');
-        let lost: Vec<_> = edited
-            .filter(|dirty| changed.contains(&dirty.path))
-            .map(|dirty| self.name(&dirty.path))
-            .collect();
-        Ok((!lost.is_empty()).then_some(Unsafe::Overwrites(lost)))
+        let lost = edited.filter(|dirty| changed.contains(&dirty.path));
+        Ok(lost.map(|dirty| self.name(&dirty.path)).collect())
     }
 
     /// git lists the files in its way, indented by a tab.

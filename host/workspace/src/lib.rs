@@ -10,7 +10,7 @@
 //! user. Each step can be repeated after a crash. [`Repository::ship`] and [`Repository::unload`]
 //! carry a worktree to another machine and back.
 //!
-//! All of it runs the `git` program, 2.39 or later, on indexes of its own, without hooks and
+//! All but [`tracked_along`] runs the `git` program, 2.39 or later, on indexes of its own, without hooks and
 //! without the stash. Only the fast-forward changes the user's index and files, and only
 //! [`Repository::commit_files`] makes a commit there as the user would, with their hooks.
 
@@ -28,6 +28,8 @@ mod forward;
 mod git;
 mod history;
 mod id;
+mod index;
+mod mending;
 mod merge;
 mod refs;
 mod repository;
@@ -49,6 +51,7 @@ pub use forward::Unsafe;
 pub use git::INHERITED_FROM_GIT;
 pub use history::Excerpt;
 pub use id::{CommitId, TreeId};
+pub use index::{Tracked, checkout_around, tracked_along};
 pub use merge::Merge;
 pub use repository::{Head, Repository, tracked_files};
 pub use search::anchored_path;

@@ -142,16 +142,20 @@ impl Repository {
         self.git().run(&["update-ref", "--no-deref", "-d", &full, commit.as_str()]).map(drop)
     }
 
-    fn clear_stale_lock(&self, full_name: &str) -> Result<()> {
+    pub(crate) fn clear_stale_lock(&self, full_name: &str) -> Result<()> {
         let Some(name) = crate::files::inside(Path::new(full_name)) else { return Ok(()) };
-        let lock = self.common.join(name).with_added_extension("lock");
-        let since = Instant::now();
-        while let Ok(made) = lock.metadata().and_then(|found| found.modified()) {
-            if made.elapsed().unwrap_or_else(|_| since.elapsed()) > STALE_AFTER {
-                return remove(&lock);
-            }
-            thread::sleep(Duration::from_millis(20));
-        }
-        Ok(())
+        remove_if_stale(&self.common.join(name).with_added_extension("lock"), || true)
     }
+}
+
+/// Waits for a lock to go, or to grow stale. It is then removed, if it `is_orphaned`.
+pub(crate) fn remove_if_stale(lock: &Path, is_orphaned: impl Fn() -> bool) -> Result<()> {
+    let since = Instant::now();
+    while let Ok(made) = lock.metadata().and_then(|found| found.modified()) {
+        if made.elapsed().unwrap_or_else(|_| since.elapsed()) > STALE_AFTER {
+            return if is_orphaned() { remove(lock) } else { Ok(()) };
+        }
+        thread::sleep(Duration::from_millis(20));
+    }
+    Ok(())
 }

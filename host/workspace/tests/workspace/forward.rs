@@ -1,3 +1,7 @@
+use std::process::{Command, Stdio};
+
+use wave_workspace::Error;
+
 use crate::repo::{Repo, contents};
 
 const WAVE: &str = "put a 1; put b 1; put in/c 1; commit; git switch -qc wave; put a 2; put new/x 2; commit; git switch -q main";
@@ -49,7 +53,7 @@ fn anything_in_the_way_is_a_reason_and_nothing_changes() {
         ("put .gitignore new; put new/x 3", "it would overwrite uncommitted new/x"),
         ("git merge -q --no-ff --no-commit wave", "a merge is under way"),
         ("git rebase -q --root --exec false || :", "a rebase is under way"),
-        ("touch .git/index.lock", "git refused: Unable to create"),
+        ("touch -t 202001010000 .git/index.lock", "git refused: Unable to create"),
     ];
     for (user, reason) in cases {
         let repo = Repo::new(&format!("{WAVE}; {user}"));
@@ -59,4 +63,47 @@ fn anything_in_the_way_is_a_reason_and_nothing_changes() {
         assert!(found.starts_with(reason), "{user}: {found}");
         assert_eq!(state(), before, "{user}");
     }
+}
+
+/// A repository whose fast-forward was killed at `m`, once it had deleted `b` and written `a`.
+fn cut_short() -> Repo {
+    let repo = Repo::new(
+        "put a 1; put b 1; put m 1; put z 1; commit; git switch -qc wave
+        put a 2; rm b; put c/new 2; put m 2; put z 2; commit; git switch -q main; put mine 1
+        put .git/info/attributes 'm filter=kill'; git config filter.kill.smudge 'kill -9 $PPID'",
+    );
+    let killed = repo.open().fast_forward("main", &repo.id("wave")).unwrap_err();
+    assert!(matches!(killed, Error::Killed { .. }), "{killed}");
+    assert_eq!(contents(&repo.root()), "a=2 c/new=2 mine=1 z=1");
+    repo.sh("rm .git/info/attributes; test -e .git/index.lock; touch -t 202001010000 .git/*.lock");
+    repo
+}
+
+#[test]
+fn one_whose_git_was_killed_is_finished() {
+    let repo = cut_short();
+    repo.sh("touch -t 202001010000 .git/HEAD.lock .git/ORIG_HEAD.lock .git/refs/heads/main.lock");
+    assert_eq!(forward(&repo), Ok(()));
+    assert_eq!(contents(&repo.root()), "a=2 c/new=2 m=2 mine=1 z=2");
+    assert_eq!(repo.sh("git status -s; find .git -name '*.lock'"), "?? mine\n");
+    assert_eq!(repo.id("main"), repo.id("wave"));
+}
+
+#[test]
+fn what_the_user_has_done_since_the_kill_is_kept() {
+    let repo = cut_short();
+    repo.sh("put a 3; put b 3");
+    assert_eq!(forward(&repo), Err("it would overwrite uncommitted a, b".into()));
+    assert_eq!(contents(&repo.root()), "a=3 b=3 c/new=2 m=2 mine=1 z=1");
+}
+
+#[test]
+fn a_lock_that_may_be_another_gits_stays() {
+    let repo = cut_short();
+    let mut other = Command::new("git");
+    other.args(["cat-file", "--batch"]).current_dir(repo.root()).stdin(Stdio::piped());
+    let mut other = other.spawn().unwrap();
+    assert!(forward(&repo).unwrap_err().starts_with("git refused: Unable to create"));
+    other.wait().unwrap();
+    assert!(repo.root().join(".git/index.lock").exists());
 }

@@ -5,6 +5,7 @@ mod commit;
 mod diff;
 mod export;
 mod forward;
+mod index;
 mod landing;
 mod repo;
 mod repository;

@@ -1,0 +1,62 @@
+//! Clears up after a git that was killed while it fast-forwarded the user's checkout.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::changes::Entry;
+use crate::files::entries;
+use crate::git::{Git, ScratchIndex};
+use crate::refs::remove_if_stale;
+use crate::repository::status;
+use crate::{Result, Status};
+
+/// What a fast-forward locks, besides the branch.
+const LOCKED: [&str; 6] =
+    ["index", "HEAD", "ORIG_HEAD", "AUTO_MERGE", "packed-refs", "reftable/tables.list"];
+
+/// Removes the locks that it left. One that may be another git's stays: `git commit` holds the
+/// index for as long as its editor is open.
+pub(crate) fn clear_locks(folder: &Path, full_name: &str) -> Result<()> {
+    for name in LOCKED.into_iter().chain([full_name]) {
+        let file = Git::at(folder).line(&["rev-parse", "--git-path", name])?;
+        remove_if_stale(&folder.join(file).with_added_extension("lock"), || !has_git(folder))?;
+    }
+    Ok(())
+}
+
+/// git works in the top folder of a checkout, wherever it was started.
+fn has_git(folder: &Path) -> bool {
+    let folder = folder.canonicalize().ok();
+    entries(Path::new("/proc")).any(|process| {
+        fs::read(process.join("comm")).is_ok_and(|name| name == b"git\n")
+            && process.join("cwd").read_link().ok() == folder
+    })
+}
+
+/// Stages those of `changes` that it had made in the files, and finishes those that it had begun,
+/// so that they do not pass for the user's edits. A file with any other content is left alone.
+pub(crate) fn adopt_files(folder: &Path, changes: &[Entry]) -> Result<()> {
+    let dirty: HashMap<_, _> = status(folder)?.into_iter().map(|it| (it.path, it.code)).collect();
+    let is_unstaged = |change: &&Entry| matches!(dirty.get(&change.path), Some([b' ' | b'?', _]));
+    let mut touched: Vec<_> = changes.iter().filter(is_unstaged).collect();
+    let index = ScratchIndex::new()?;
+    let scratch = Git::at(folder).with("GIT_INDEX_FILE", index.path());
+    stage(&scratch, &touched)?;
+    let different = scratch.paths(&["ls-files", "--modified", "-z"])?;
+    let size = |path: &PathBuf| folder.join(path).symlink_metadata().ok().map(|it| it.len());
+    let (begun, foreign): (Vec<_>, Vec<_>) =
+        different.into_iter().partition(|path| size(path).unwrap_or(0) == 0);
+    touched.retain(|change| match change.status() {
+        Status::Deleted => size(&change.path).is_none(),
+        _ => !foreign.contains(&change.path),
+    });
+    let git = Git::in_checkout(folder);
+    stage(&git, &touched)?;
+    git.feed(&["checkout-index", "--force", "--index"], &begun)
+}
+
+fn stage(git: &Git, changes: &[&Entry]) -> Result<()> {
+    let input: Vec<_> = changes.iter().flat_map(|change| change.index_info()).collect();
+    git.run_with_input(&["update-index", "-z", "--index-info"], &input).map(drop)
+}
