@@ -115,7 +115,7 @@ fn find(keys: &[&'static str], key: &str) -> Option<&'static str> {
 }
 
 /// Each `word=` that starts the text or follows whitespace, with its offset.
-fn find_keys(text: &str) -> impl Iterator<Item = (usize, &str)> {
+pub(super) fn find_keys(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let words = text.split_inclusive(char::is_whitespace);
     let placed =
         words.scan(0, |next, word| Some((std::mem::replace(next, *next + word.len()), word)));

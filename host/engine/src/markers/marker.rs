@@ -6,7 +6,7 @@ use std::str::FromStr;
 use indexmap::IndexMap;
 
 use super::diagnostics::Rejection;
-use super::fields::{Fields, Read};
+use super::fields::{Fields, Read, find_keys};
 use super::kinds::{
     Component, Design, DocClosure, DocDelta, Eval, Gap, Gate, Integration, Proof, Security, Verdict,
 };
@@ -180,12 +180,16 @@ impl Display for Marker {
         if let Self::Verdict(m) = self {
             write!(f, " {}", m.verdict)?;
         }
-        // `values` are in the order of the kind's keys. Empty ones are left out.
-        let mut pairs = |values: &[&dyn Display], detail: &dyn Display| {
-            let pairs = kind.keys().iter().zip(values).chain([(&"detail", &detail)]);
+        // `values` are in the order of the kind's keys. An empty one is left out, unless the detail
+        // has its key, which would then be read in its place.
+        let mut pairs = |values: &[&dyn Display], detail: &str| {
+            let is_in_detail =
+                |key: &str| find_keys(detail).any(|(_, it)| it.eq_ignore_ascii_case(key));
+            let prose: &dyn Display = &detail;
+            let pairs = kind.keys().iter().zip(values).chain([(&"detail", &prose)]);
             pairs
                 .map(|(key, value)| (key, value.to_string()))
-                .filter(|(_, value)| !value.is_empty())
+                .filter(|(key, value)| !value.is_empty() || is_in_detail(key))
                 .try_for_each(|(key, value)| write!(f, " {key}={value}"))
         };
         match self {

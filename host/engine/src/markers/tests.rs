@@ -267,6 +267,12 @@ fn a_damaged_marker_is_refused_or_reads_back_as_itself() {
 }
 
 #[test]
+fn an_empty_list_is_kept_when_the_detail_has_its_key() {
+    let line = "[wave-doc-closure] state=no-change paths= detail=not paths=a.md";
+    assert_eq!(line.parse::<Marker>().unwrap().to_string(), line);
+}
+
+#[test]
 fn lowering_an_id_makes_no_key_out_of_a_kelvin_sign() {
     let marker: Marker = format!("{} \u{212a}ey=d", EVERY_KIND[5]).parse().unwrap();
     assert_eq!(marker.to_string().parse::<Marker>().unwrap(), marker);
