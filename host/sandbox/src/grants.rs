@@ -12,7 +12,8 @@ use crate::{Cause, Manifest, Settings};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 pub struct Grants {
-    /// Workspace files to read. An entry that ends in `/` covers everything in that folder.
+    /// Workspace files to read. An entry that ends in `/` covers everything in that folder,
+    /// but for a `.git` or a `.wave/state`, which must be named.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub read: Vec<String>,
     /// Settings in which the user names a workspace file to read.
@@ -76,8 +77,10 @@ impl Permissions {
     }
 
     pub(crate) fn covers(&self, path: &Path) -> bool {
-        self.files.iter().any(|file| file == path)
-            || self.folders.iter().any(|folder| path.starts_with(folder))
+        let holds = |folder: &PathBuf| {
+            path.starts_with(folder) && (is_private(folder) || !is_private(path))
+        };
+        self.files.iter().any(|file| file == path) || self.folders.iter().any(holds)
     }
 
     pub(crate) fn run(&self, program: &str) -> Result<(), Cause> {
@@ -87,6 +90,13 @@ impl Permissions {
     pub(crate) fn refer_to(&self, variable: &str) -> Result<(), Cause> {
         listed(&self.variables, "use the variable", variable)
     }
+}
+
+/// git's folder may hold credentials and every deleted secret, and the state folder holds the log.
+/// Whoever approves a folder around them does not mean those.
+fn is_private(path: &Path) -> bool {
+    let path = PathBuf::from(path.as_os_str().to_ascii_lowercase());
+    path.ancestors().any(|it| it.ends_with(".git") || it.ends_with(".wave/state"))
 }
 
 pub(crate) fn ungranted(action: String) -> Cause {

@@ -2,6 +2,7 @@
 
 use std::{io, mem};
 
+use rustix::io::Errno;
 use serde::{Deserialize, Serialize};
 use wasmtime::component::{self, ComponentExportIndex, ComponentNamedList, Lift, Lower, TypedFunc};
 use wasmtime::{Store, Trap};
@@ -144,11 +145,19 @@ pub(crate) fn classify(error: wasmtime::Error) -> Cause {
         Some(Trap::OutOfFuel) => Cause::Loop,
         Some(Trap::Interrupt) => Cause::Timeout,
         Some(_) => Cause::Trap(message),
+        None if is_out_of_memory(&error) => Cause::Unusable(format!(
+            "the system refused the memory to run it. A plugin reserves about 4 GiB of address \
+             space and uses little of it, so look at `ulimit -v` ({message})"
+        )),
         // wasmtime keeps the type of this error private.
         None if message.contains("fuel allocated for hostcalls") => Cause::Flood,
         // What is left are values that break the canonical ABI, such as a string that is not UTF-8.
         None => Cause::Nonsense(message),
     }
+}
+
+fn is_out_of_memory(error: &wasmtime::Error) -> bool {
+    error.is::<wasmtime::OutOfMemory>() || error.downcast_ref() == Some(&Errno::NOMEM)
 }
 
 /// The size of an input, as JSON.

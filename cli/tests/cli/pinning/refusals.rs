@@ -165,3 +165,11 @@ fn an_agent_may_not_touch_the_pins() {
     assert_eq!(team.read("../codes"), "1\n".repeat(5));
     assert_eq!([team.read(CONFIG), team.read(LOCK)], before);
 }
+
+#[test]
+fn a_lack_of_address_space_is_not_blamed_on_the_plugins_answer() {
+    let team = Team::new();
+    let capped = ["-c", "ulimit -v 3000000; exec $0 launch --dry-run", env!("CARGO_BIN_EXE_wave")];
+    let run = Run::of(team.program("sh").args(capped).env("RAYON_NUM_THREADS", "2"));
+    run.exits(1).says("cannot be used: the system refused the memory").says("`ulimit -v`");
+}

@@ -10,7 +10,7 @@ use wave_plugins::testing;
 use wave_sandbox::executor::Input;
 use wave_sandbox::{Access, Cause, Digest, FileRead, Grants, MAX_READ_BYTES};
 
-use crate::support::{launch, load, misroute, request, settings, trusted};
+use crate::support::{launch, load, misroute, request, route_input, sandbox, settings, trusted};
 
 /// A workspace in `repo/`, beside a file that is outside it.
 fn workspace() -> (TempDir, Access) {
@@ -69,6 +69,29 @@ fn a_read_cannot_leave_its_grant() {
         assert!(matches!(read(path, &access), Err(Cause::Ungranted(_))), "{path}");
     }
     assert_eq!(read("notes/granted", &access).unwrap(), "repo/notes/a.md");
+}
+
+#[test]
+fn a_wide_grant_stops_at_gits_folder_and_the_log_unless_it_names_them() {
+    let (_dir, Access { workspace, .. }) = workspace();
+    let private = [".git/config", "notes/.git/config", ".wave/state/events.db"];
+    for path in private {
+        fs::create_dir_all(workspace.join(path).parent().unwrap()).unwrap();
+        fs::write(workspace.join(path), "token").unwrap();
+    }
+    symlink(".git/config", workspace.join("link")).unwrap();
+    let may_read = |grant: &str, path: &str| {
+        let mut manifest = load(testing::ROUTER).manifest().clone();
+        manifest.grants.read = vec![grant.into()];
+        let plugin =
+            sandbox().load(wave_sandbox::pack(testing::ROUTER, &manifest).unwrap()).unwrap();
+        let input = route_input(json!({"fault": format!("read:{path}")}));
+        plugin.route(&input, &trusted(&plugin, &workspace)).is_ok()
+    };
+    assert!(may_read("./", "notes/a.md") && may_read(".git/", ".git/config"));
+    for path in private.into_iter().chain(["link"]) {
+        assert!(!may_read("./", path), "{path}");
+    }
 }
 
 #[test]
