@@ -10,7 +10,7 @@ use wave_runtime::{Address, Repo};
 use crate::terminal::print_json;
 use crate::workspace;
 
-/// How a command ended. `docs/running.md` lists the codes.
+/// How a command ended. `docs/operating.md` lists the codes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Exit {
     Success,
@@ -49,13 +49,18 @@ impl Context {
         let open = |root: &Path| {
             anyhow::Ok(Client::new(Repo::at(root)?, mailbox.as_deref().map(Path::new)))
         };
-        match &self.root {
-            Some(root) => open(root),
+        let client = match &self.root {
+            Some(root) => open(root)?,
             None => {
                 let folder = std::env::current_dir().context("cannot open the current folder")?;
-                open(workspace::around(&folder).unwrap_or(&folder))?.at_home()
+                open(workspace::around(&folder).unwrap_or(&folder))?.at_home()?
             }
+        };
+        // An agent's process opens no state, and its run was checked when it began.
+        if !client.is_agent() {
+            client.repo().refuse_supplied_state()?;
         }
+        Ok(client)
     }
 
     /// The workspace, for a command that no agent may run.

@@ -17,7 +17,10 @@ use crate::Repo;
 /// Replaces a file at once, so that no reader sees half of it. Its folder is created.
 pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     // Replacing by rename makes some filesystems flush, which an unchanged file can skip.
-    if fs::read(path).is_ok_and(|existing| existing == content.as_ref()) {
+    let may_match = |old: fs::Metadata| old.is_file() && old.len() == content.as_ref().len() as u64;
+    if path.metadata().is_ok_and(may_match)
+        && fs::read(path).is_ok_and(|old| old == content.as_ref())
+    {
         return Ok(());
     }
     replace_with(path, |mut file| file.write_all(content.as_ref()))
@@ -57,7 +60,9 @@ impl Repo {
     /// Replaces a file that the user keeps, durably and with its permissions. A link to another
     /// file of the workspace stays a link. Nothing is written through one that leads outside.
     pub fn save(&self, path: &Path, content: &str) -> Result<()> {
+        self.writable(path.parent().unwrap_or(path))?;
         let real = path.canonicalize().ok().filter(|it| it.starts_with(self.root()));
+        let real = real.filter(|it| self.writable(it).is_ok());
         save(real.as_deref().unwrap_or(path), content)
     }
 }

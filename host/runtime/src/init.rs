@@ -91,7 +91,7 @@ pub(crate) fn read_record(path: &Path) -> Result<Option<Value>> {
 }
 
 fn create(repo: &Repo, path: &str, text: &str) -> Result<()> {
-    let file = repo.path(path);
+    let file = repo.writable(path)?;
     let mode = if text.starts_with("#!") { 0o777 } else { 0o666 };
     files::create_parent(&file)
         .and_then(|_| OpenOptions::new().write(true).create_new(true).mode(mode).open(&file))

@@ -39,6 +39,7 @@ pub mod resources;
 mod review;
 pub mod runs;
 pub mod screens;
+mod supplied;
 pub mod telemetry;
 pub mod transcript;
 pub mod upkeep;

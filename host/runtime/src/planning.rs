@@ -38,6 +38,7 @@ impl<'a> Planner<'a> {
         let address = address.as_planned(repo);
         let config = Config::for_lane(repo.root(), &address.choice())?;
         let lane = config.lane(&address.choice())?;
+        repo.refuse_supplied_links(&lane)?;
         let (planner, mut store) =
             (Self { repo, address, config, lane }, repo.store_for_reading()?);
         if !store.knows_lane(&planner.live_key())? {
@@ -51,6 +52,9 @@ impl<'a> Planner<'a> {
     fn import(&self, store: &mut Store, mode: Mode) -> Result<()> {
         let live = Address { dry_run: false, ..self.address.clone() };
         let lane = self.config.lane(&live.choice())?;
+        if self.address.dry_run {
+            self.repo.refuse_supplied_links(&lane)?;
+        }
         let holder = LaneLock::holder(&self.repo.path(&lane.paths.state_dir));
         // Only our own launchers write their start time.
         if let Some(holder) = holder.filter(|it| it.process_start_time.is_none() && it.is_alive()) {

@@ -3,3 +3,4 @@
 mod finding;
 mod help;
 mod json;
+mod supplied;

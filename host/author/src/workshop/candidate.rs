@@ -108,12 +108,13 @@ impl Workshop {
             self.require_free(wave)?;
         }
         let [doc, json] = self.matrix_files();
+        let (wave_path, spec_path) = (self.wave_path(wave), self.spec_path(wave));
+        let spec_file = self.repo.writable(&spec_path)?;
         // The wave goes last: without its matrix it would fail a launch.
         if let Some(matrix) = &candidate.matrix {
             self.write_matrix(matrix, &root.join(&json), &root.join(&doc))?;
         }
-        let (wave_path, spec_path) = (self.wave_path(wave), self.spec_path(wave));
-        files::replace_json(&root.join(&spec_path), &candidate.spec)?;
+        files::replace_json(&spec_file, &candidate.spec)?;
         self.repo.save(&root.join(&wave_path), &candidate.markdown)?;
         let (matrix_json_path, matrix_doc_path) =
             candidate.matrix.as_ref().map(|_| (json, doc)).unzip();

@@ -43,7 +43,8 @@ impl<'a> Launcher<'a> {
         let (interrupts, host) = (Interrupts::listen()?, Host::for_order(order)?);
         let journal = Journal::open(order, &orchestrator_id)?;
         let terminals = (order.request.editor_terminals == Some(true))
-            .then(|| order.terminals(order.request.keep_terminals));
+            .then(|| order.terminals(order.request.keep_terminals))
+            .flatten();
         Ok(Self { order, orchestrator_id, host, journal, terminals, interrupts, reporter })
     }
 
@@ -168,7 +169,7 @@ impl<'a> Launcher<'a> {
 }
 
 impl Order<'_> {
-    pub(super) fn terminals(&self, are_kept: bool) -> Terminals {
+    pub(super) fn terminals(&self, are_kept: bool) -> Option<Terminals> {
         Terminals::new(self.repo, &self.planner.lane, self.planner.scope(0).lane, are_kept)
     }
 }

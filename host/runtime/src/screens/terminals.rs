@@ -34,10 +34,11 @@ struct Entry {
 }
 
 impl Terminals {
-    /// `owner` is the name under which the log keeps the lane.
-    pub(crate) fn new(repo: &Repo, lane: &Lane, owner: String, are_kept: bool) -> Self {
-        let path = repo.path(&lane.paths.terminals);
-        Self { path: path.canonicalize().unwrap_or(path), owner, are_kept, undo: None }
+    /// `owner` is the name under which the log keeps the lane. `None` if the file may not be written.
+    pub(crate) fn new(repo: &Repo, lane: &Lane, owner: String, are_kept: bool) -> Option<Self> {
+        let refused = |error| tracing::warn!("{} is left as it is: {error}", lane.paths.terminals);
+        let path = repo.writable(&lane.paths.terminals).map_err(refused).ok()?;
+        Some(Self { path: path.canonicalize().unwrap_or(path), owner, are_kept, undo: None })
     }
 
     /// Lists this wave's agents and the dashboards, in place of the wave before it.

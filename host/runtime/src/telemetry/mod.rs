@@ -49,6 +49,7 @@ impl Telemetry {
         let config = Config::for_lane(repo.root(), &address.choice())?;
         let (lane, control) =
             (config.lane(&address.choice())?, config.wave_control(&address.choice())?);
+        repo.refuse_supplied_links(&lane)?;
         Ok(Self { repo: repo.clone(), key: address.key(&lane), lane, control })
     }
 

@@ -13,8 +13,8 @@ pub use list::{Listed, list};
 pub use publish::publish;
 use serde::Serialize;
 pub use sync::Verified;
-use wave_plan::{Config, Diagnostics};
-use wave_registry::{Edit, Locked, Pins, Source, Store, Wanted};
+use wave_plan::{CONFIG_FILE, Config, Diagnostics};
+use wave_registry::{Edit, LOCK_FILE, Locked, Pins, Source, Store, Wanted};
 use wave_sandbox::{Grants, Manifest};
 
 use crate::Repo;
@@ -104,7 +104,10 @@ impl<'a> Manager<'a> {
     pub fn open(repo: &'a Repo, shelf: Shelf, operator: &'a dyn Operator) -> Result<Self> {
         let store = Store::for_user()?;
         let root = match shelf {
-            Shelf::Repository => repo.root().to_owned(),
+            Shelf::Repository => {
+                [CONFIG_FILE, LOCK_FILE].iter().try_for_each(|it| repo.writable(it).map(drop))?;
+                repo.root().to_owned()
+            }
             Shelf::Installed => store.installed(),
         };
         let saved = Config::load(&root)?;
