@@ -219,6 +219,7 @@ impl Flags {
             },
             note: files.coordination_note,
             leg: None,
+            concludes: None,
         })
     }
 }

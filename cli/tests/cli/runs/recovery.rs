@@ -1,9 +1,11 @@
 //! Submitted runs whose processes are killed.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{contents, held, kill};
 use crate::support::world::{Background, Run, STATE, World, wait_until};
+
+const LEARNINGS: &str = ".wave/memory/learnings.jsonl";
 
 impl World {
     /// Kills a run's launcher and waits for the next.
@@ -145,4 +147,57 @@ fn the_queue_goes_on_when_wave_is_upgraded() {
     world.release("it");
     // `wait` would start a daemon of its own.
     wait_until("the second run", || world.run_report(&second)["status"] == "completed");
+}
+
+/// The launcher of a submitted run that has a vault and a learning dies just
+/// after the verdict on `script`. Returns the world and the run's report.
+fn recovered_at_the_verdict(script: &str) -> (World, Value) {
+    let world = World::new();
+    let learning = json!({
+        "id": "a", "type": "convention", "subject": "a", "insight": "Tests pin the clock.",
+        "evidence": "Seen twice.", "confidence": 0.7, "createdAt": wave_runtime::now(),
+    });
+    world.counted_wave(0, &format!("{}; {script}", held("it")));
+    let run_id = orphaned_run(&world);
+    world.release("it");
+    match script {
+        "true" => world.launch_up_to_the_verdict(),
+        _ => drop(world.launch("").exits(1)),
+    }
+    // Only now, so that the launch above has done nothing about them.
+    world.write(LEARNINGS, &format!("{learning}\n"));
+    world.configure(json!({"vaultIntegration": {"enabled": true}}));
+    let vault =
+        "git init -q ../vault; git -C ../vault remote add origin git@git.example:agents/vault";
+    Run::of(world.program("sh").args(["-ec", vault])).exits(0);
+    Run::of(world.command("supervise --once").env("WAVE_VAULT_DIR", world.outside("vault")));
+    let report = world.run_report(&run_id);
+    (world, report)
+}
+
+#[test]
+fn a_recovered_run_still_ages_the_learnings_and_reaches_the_vault() {
+    for (script, code) in [("true", 0), ("exit 3", 1)] {
+        let (world, report) = recovered_at_the_verdict(script);
+        assert_eq!(report["exitCode"], code, "{report:#}");
+        assert_eq!(world.read_json(LEARNINGS)["confidence"], 0.65);
+        assert!(world.outside("vault/40-learnings").exists());
+    }
+}
+
+#[test]
+fn a_recovered_run_still_owes_its_documentation() {
+    let world = World::new();
+    let task = json!({"audience": "user", "target": "guide.md", "rationale": "Explain it"});
+    world.configure(
+        json!({"docsOrchestrator": {"enabled": true, "mode": "strict", "tasks": [task]}}),
+    );
+    world.counted_wave(0, &held("it"));
+    world.commit_everything();
+    let run_id = orphaned_run(&world);
+    world.release("it");
+    world.launch_up_to_the_verdict();
+    world.wave("supervise --once").exits(0);
+    assert_eq!(world.run_report(&run_id)["exitCode"], 43);
+    assert_eq!(world.times_run("W0"), 1);
 }

@@ -61,8 +61,11 @@ pub fn launch(
     let order = Order::new(repo, request)?;
     // Checked first, so that a launch in the wrong folder leaves nothing behind.
     agenda::require_waves(&order)?;
+    let is_concluding = request.concludes.is_some();
     files::create_ignored(&order.state_dir())?;
     let _lock = match LaneLock::acquire(&order.state_dir(), &order.planner.lane.name, "launch") {
+        // Whoever has the lane finishes the reviews, and the vault takes in earlier runs.
+        Err(LockError::Held { .. }) if is_concluding => return Ok(LaunchEnd::NothingToDo),
         Err(held @ LockError::Held { .. }) => return Ok(LaunchEnd::Locked(held.to_string())),
         lock => lock?,
     };
@@ -70,9 +73,13 @@ pub fn launch(
         seal::catch_up(&order)?;
     }
     let nothing = agenda::Agenda { plans: Vec::new(), broken_files: None };
-    let agenda = agenda::make(&order, reporter)?.unwrap_or(nothing);
+    let agenda = if is_concluding { None } else { agenda::make(&order, reporter)? };
+    let agenda = agenda.unwrap_or(nothing);
     let reviews = Reviews::prepare(&order, &agenda.plans)?;
-    if agenda.plans.is_empty() && (request.address.dry_run || !reviews.are_unfinished()?) {
+    if agenda.plans.is_empty()
+        && !is_concluding
+        && (request.address.dry_run || !reviews.are_unfinished()?)
+    {
         if !request.address.dry_run {
             order.tidy_up()?;
         }
@@ -94,17 +101,10 @@ pub fn launch(
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let end =
         runtime.block_on(async { Launcher::new(&order, reporter)?.run(waves, &reviews).await })?;
-    if end.closes_the_run() {
-        if order.is_last_leg() || !matches!(end, LaunchEnd::Finished) {
-            crate::memory::close_run(repo, &order.planner.lane, &order.run_id);
-        }
-        match crate::vault::close_run(repo, &order.planner, &order.run_id) {
-            Ok(Some(summary)) => reporter.report(Progress::Mirrored { summary: &summary }),
-            Ok(None) => {}
-            Err(error) if matches!(end, LaunchEnd::Finished) => return Err(error),
-            // The wave's own failure matters more.
-            Err(error) => tracing::warn!("{error:#}"),
-        }
+    if end.closes_the_run()
+        && let Some(summary) = order.close_run(matches!(end, LaunchEnd::Finished))?
+    {
+        reporter.report(Progress::Mirrored { summary: &summary });
     }
     match (end, agenda.broken_files) {
         (LaunchEnd::Finished, Some(error)) => Err(error),
@@ -112,7 +112,7 @@ pub fn launch(
     }
 }
 
-/// Does what was left to do by a launcher that died after its last verdict.
+/// Does what was left to do by a launcher that died after a wave had failed.
 pub(crate) fn wrap_up(repo: &Repo, request: &LaunchRequest) -> Result<()> {
     let order = Order::new(repo, request)?;
     let _lock = match LaneLock::acquire(&order.state_dir(), &order.planner.lane.name, "launch") {
@@ -121,7 +121,8 @@ pub(crate) fn wrap_up(repo: &Repo, request: &LaunchRequest) -> Result<()> {
         lock => lock?,
     };
     seal::catch_up(&order)?;
-    order.tidy_up()
+    order.tidy_up()?;
+    order.close_run(false).map(drop)
 }
 
 /// Writes `run-state.json` again from the log and, unless a launcher is at work, removes the
@@ -151,7 +152,8 @@ impl<'a> Order<'a> {
     fn new(repo: &'a Repo, request: &'a LaunchRequest) -> Result<Self> {
         let planner = Planner::new(repo, &request.address)?;
         let leg = request.leg.clone().unwrap_or_else(Leg::of_new_run);
-        let run_id = format!("{}-{}", planner.lane.name, leg.run_stamp);
+        let new_id = || format!("{}-{}", planner.lane.name, leg.run_stamp);
+        let run_id = request.concludes.clone().unwrap_or_else(new_id);
         let telemetry = Some(Telemetry::open(repo, &request.address)?);
         let telemetry = telemetry.filter(|it| it.is_on() && !request.no_telemetry);
         Ok(Self { repo, request, planner, run_id, telemetry })
@@ -183,6 +185,21 @@ impl<'a> Order<'a> {
             Host::for_order(self)?.clean_up();
         }
         self.export_run_state().map(drop)
+    }
+
+    /// Ages the learnings and brings the vault up to date. Returns what the vault did.
+    fn close_run(&self, has_succeeded: bool) -> Result<Option<String>> {
+        if self.is_last_leg() || !has_succeeded {
+            crate::memory::close_run(self.repo, &self.planner.lane, &self.run_id);
+        }
+        match crate::vault::close_run(self.repo, &self.planner, &self.run_id) {
+            // The wave's own failure matters more.
+            Err(error) if !has_succeeded => {
+                tracing::warn!("{error:#}");
+                Ok(None)
+            }
+            mirrored => mirrored,
+        }
     }
 
     /// Returns the completed waves.

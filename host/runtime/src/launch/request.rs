@@ -59,6 +59,8 @@ pub struct LaunchRequest {
     pub note: Option<String>,
     /// Set if this is one of several launches that make up a run.
     pub leg: Option<Leg>,
+    /// The id of a run whose last verdict is logged. Only what follows that is done.
+    pub concludes: Option<String>,
 }
 
 /// A launch's place in its run.

@@ -70,8 +70,11 @@ impl Queue {
             match self.resume_from(run, *wave, state)? {
                 Ok(wave) => (request.start_wave, request.replan) = (Some(wave), false),
                 Err(code) => {
-                    crate::launch::wrap_up(&self.repo, &request)?;
-                    return Ok(End::new(How::Recovered, Some(code), None));
+                    request.concludes = state.launch.as_ref().map(|it| it.options.run_id.clone());
+                    if !state.is_completed() {
+                        crate::launch::wrap_up(&self.repo, &request)?;
+                        return Ok(End::new(How::Recovered, Some(code), None));
+                    }
                 }
             }
         }
@@ -96,6 +99,7 @@ impl Queue {
         self.save(run)?;
         Ok(match launch(&request)? {
             code if code == Interrupt::Terminate.exit_code() => End::cancelled(),
+            code if request.concludes.is_some() => End::new(How::Recovered, Some(code), None),
             code => End::new(How::Exited, Some(code), None),
         })
     }
@@ -115,11 +119,12 @@ impl Queue {
     }
 }
 
-/// The last event that finished one of a wave's jobs.
+/// The last event that finished one of a wave's jobs. Its verdict counts as one more.
 fn last_end(state: &WaveState) -> u64 {
     let agents = state.runs.values().flatten().filter_map(|run| run.ended());
     let checks = state.checks.iter().filter_map(|run| run.ended());
     agents.chain(checks).map(|moment| moment.seq).max().unwrap_or(0)
+        + u64::from(state.outcome().is_some())
 }
 
 /// Asks a launcher to stop its agents and exit.
