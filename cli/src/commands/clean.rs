@@ -22,14 +22,20 @@ pub(crate) struct Args {
     /// Only this lane [default: all]
     #[arg(long, value_name = "NAME")]
     lane: Option<String>,
+    /// Also free the copies of your ignored files that those waves replaced
+    #[arg(long)]
+    replaced: bool,
+    /// Also free the compiled and downloaded plugins that none of your workspaces has used for as long
+    #[arg(long)]
+    plugins: bool,
     /// Print what was freed and kept as JSON
     #[arg(long)]
     json: bool,
 }
 
 pub(crate) fn run(context: &Context, args: Args) -> Result<Exit> {
-    let Args { dry_run, older_than, project, lane, json } = args;
-    let request = Request { project, lane, older_than, dry_run };
+    let Args { dry_run, older_than, project, lane, replaced, plugins, json } = args;
+    let request = Request { project, lane, older_than, replaced, plugins, dry_run };
     let report = clean::clean(&context.as_operator("clean")?, &request)?;
     let shown = if json { print_json(&report).map(drop) } else { show(&report) };
     // A reader that has gone away must not turn a failure into a success.

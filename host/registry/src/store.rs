@@ -37,6 +37,11 @@ impl Store {
         self.root.join("installed")
     }
 
+    /// The folder of the components, each named after its digest.
+    pub fn components(&self) -> PathBuf {
+        self.root.join("components")
+    }
+
     /// A component, hashed again.
     pub fn component(&self, digest: &Digest) -> Result<Vec<u8>> {
         let path = self.component_path(digest);
@@ -80,7 +85,7 @@ impl Store {
     }
 
     fn component_path(&self, digest: &Digest) -> PathBuf {
-        self.root.join("components").join(format!("{}.wasm", digest.hex()))
+        self.components().join(format!("{}.wasm", digest.hex()))
     }
 
     fn receipt(&self, name: &str, locked: &Locked) -> PathBuf {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use etcetera::BaseStrategy;
@@ -32,6 +32,11 @@ impl Sandbox {
     /// Caches in `dir`, which must not be a folder that agents are given.
     pub fn with_cache(dir: impl Into<PathBuf>) -> Self {
         Self { cache_dir: Some(dir.into()), limits: Limits::default() }
+    }
+
+    /// The folder of the compiled plugins. Any file in it may be deleted at any time.
+    pub fn cache_dir(&self) -> Option<&Path> {
+        self.cache_dir.as_deref()
     }
 
     /// Replaces the default limits.

@@ -144,6 +144,10 @@ fn an_ignored_file_that_a_collected_one_replaces_is_saved() {
     let agent = project.builder("A1", "out/", "put out/report.md 1; put out/same.md 2", owed);
     let run = project.plan("true", &[agent]).launch(NO_RETRY).exits(0);
     run.says("A1 replaced out/report.md; what it held is in .wave/state/replaced/main/0/");
-    project.wave("clean --older-than 0s").exits(0);
-    assert_eq!(project.sh("cat out/report.md $(find .wave/state/replaced -type f)"), "1\nmine");
+    project.wave("clean --older-than 0s").exits(0).says("--replaced frees it");
+    project.wave("clean --replaced").exits(0);
+    let contents = || project.sh("cat out/report.md $(find .wave/state/replaced -type f)");
+    assert_eq!(contents(), "1\nmine");
+    project.wave("clean --replaced --older-than 0s").exits(0).says("Freed 5 B");
+    assert_eq!(contents(), "1");
 }

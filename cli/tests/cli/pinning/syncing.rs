@@ -102,3 +102,25 @@ fn a_run_keeps_its_plugins_through_changes_and_a_crash() {
     assert!(fs::read(team.path(&kept)).unwrap() == SEVERITY);
     team.assert_log_is_intact();
 }
+
+#[test]
+fn clean_frees_unused_plugins_when_asked_but_keeps_those_pinned_here() {
+    let team = Team::new();
+    let cache = team.outside("cache");
+    let wave = |args: &str| Run::of(team.command(args).env("XDG_CACHE_HOME", &cache)).exits(0);
+    let count = |folder: std::path::PathBuf| folder.read_dir().unwrap().count();
+    let counts = || [cache.join("wave/plugins"), team.user_store().join("components")].map(count);
+    team.pin(ROUTER, "--use");
+    team.pin(SEVERITY, "");
+    team.plugin("remove test-severity").exits(0);
+    wave("launch --dry-run");
+    let before = counts();
+    assert!(before[0] > 0 && before[1] == 2, "{before:?}");
+    for args in ["--older-than 0s", "--plugins", "--plugins --older-than 0s --dry-run"] {
+        wave(&format!("clean {args}"));
+        assert_eq!(counts(), before, "{args}");
+    }
+    wave("clean --plugins --older-than 0s");
+    assert_eq!(counts(), [0, 1]);
+    wave("launch --dry-run");
+}

@@ -8,11 +8,16 @@ use wave_store::{Scope, Store};
 use wave_supervisor::{Job, JobState, LaneLock, LockError};
 
 use super::sweep::{Sweep, entries};
-use super::{Age, Kind, files, git};
+use super::{Age, Kind, Request, files, git, spares};
 use crate::desk::{Caller, Desk};
 use crate::{Repo, now};
 
-pub(super) fn clean(repo: &Repo, key: &str, age: Age, sweep: &mut Sweep<'_>) -> Result<()> {
+pub(super) fn clean(
+    repo: &Repo,
+    key: &str,
+    request: &Request,
+    sweep: &mut Sweep<'_>,
+) -> Result<()> {
     let store = repo.store_for_reading()?;
     let _locks = match hold(repo, &store, key, sweep.report.dry_run)? {
         Ok(locks) => locks,
@@ -24,14 +29,16 @@ pub(super) fn clean(repo: &Repo, key: &str, age: Age, sweep: &mut Sweep<'_>) -> 
     let (mut newest, mut is_all_over) = (None, true);
     for scope in scopes(&store, key)? {
         let (name, state) = (format!("{key} wave {}", scope.wave), store.state(&scope)?);
-        if let Some(reason) = need_for(&store, &scope, &state, age)? {
+        if let Some(reason) = need_for(&store, &scope, &state, request.older_than)? {
             sweep.keep(Kind::Wave, &name, reason);
             is_all_over = false;
         } else if let Some(plan) = store.plan(&scope)? {
             let (repo, store) = (repo.clone(), repo.store()?);
             let desk = Desk { repo, store, scope, plan, caller: Caller::Operator };
             files::clean(&desk, &state, sweep)?;
-            if let Err(error) = git::clean(&desk, &state, sweep) {
+            let cleaned = git::clean(&desk, &state, sweep)
+                .and_then(|()| spares::clean_replaced(&desk, request.replaced, sweep));
+            if let Err(error) = cleaned {
                 sweep.fail(Kind::Wave, &name, &error);
             }
             newest = Some(desk);

@@ -2,11 +2,13 @@
 //!
 //! The log says which waves are closed and whose work has landed, and only what it accounts for is
 //! touched. [`clean`] takes each idle `lane` in turn, under its lock, and frees its waves' `files`
-//! and what they keep in `git`. The `sweep` does the removing, and notes each [`Item`].
+//! and what they keep in `git`, and the `spares` that are asked for. The `sweep` does the removing,
+//! and notes each [`Item`].
 
 mod files;
 mod git;
 mod lane;
+mod spares;
 mod sweep;
 
 use std::collections::BTreeSet;
@@ -31,6 +33,10 @@ pub struct Request {
     pub lane: Option<String>,
     /// Only the waves that closed at least this long ago.
     pub older_than: Age,
+    /// Also free the user's ignored files that those waves replaced.
+    pub replaced: bool,
+    /// Also free the user's plugins that have not been used for as long.
+    pub plugins: bool,
     /// Say what would be freed, and change nothing.
     pub dry_run: bool,
 }
@@ -103,6 +109,12 @@ pub enum Kind {
     Snapshot,
     /// Its own branch.
     Branch,
+    /// The user's ignored files that its results replaced.
+    Replaced,
+    /// The user's compiled plugins.
+    Cache,
+    /// The user's downloaded plugins.
+    Plugins,
 }
 
 /// Cleans the workspace. One thing that cannot be removed does not stop the rest.
@@ -123,9 +135,14 @@ pub fn clean(repo: &Repo, request: &Request) -> Result<Report> {
 
     let mut sweep = Sweep::new(repo.root(), request.dry_run);
     for key in &lanes {
-        if let Err(error) = lane::clean(repo, key, request.older_than, &mut sweep) {
+        if let Err(error) = lane::clean(repo, key, request, &mut sweep) {
             sweep.fail(Kind::Lane, key, &error);
         }
+    }
+    if request.plugins
+        && let Err(error) = spares::clean_plugins(repo, request.older_than, &mut sweep)
+    {
+        sweep.fail(Kind::Plugins, "your store", &error);
     }
     git::note_leftovers(repo, &mut sweep)?;
     Ok(sweep.report)

@@ -49,9 +49,20 @@ impl<'a> Sweep<'a> {
     }
 
     /// Frees those of `paths` that exist, as one item. Each is in the workspace.
-    pub(super) fn free_files(&mut self, kind: Kind, name: &str, mut paths: Vec<PathBuf>) {
+    pub(super) fn free_files(&mut self, kind: Kind, name: &str, paths: Vec<PathBuf>) {
+        self.free_within(self.root, kind, name, paths);
+    }
+
+    /// The same for paths in `base`.
+    pub(super) fn free_within(
+        &mut self,
+        base: &Path,
+        kind: Kind,
+        name: &str,
+        mut paths: Vec<PathBuf>,
+    ) {
         paths.retain(|path| path.symlink_metadata().is_ok());
-        paths.retain(|path| self.is_direct(kind, self.root, path));
+        paths.retain(|path| self.is_direct(kind, base, path));
         if !paths.is_empty() {
             let bytes = paths.iter().map(|path| self.size(path)).sum();
             self.free(kind, name, Some(bytes), || paths.iter().try_for_each(|path| remove(path)));

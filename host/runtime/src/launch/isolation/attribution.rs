@@ -28,6 +28,11 @@ pub(in crate::launch) struct Harvest {
 }
 
 impl Site {
+    /// Keeps the user's ignored files that the wave's results replace. From the workspace root.
+    pub(crate) fn attic(&self) -> PathBuf {
+        Path::new(STATE_DIR).join("replaced").join(&self.key)
+    }
+
     /// Commits the worktree's files, and copies the owed ones that git ignores from its workspace
     /// `from` to the main checkout `to`. Doing so twice does no harm.
     pub(in crate::launch) fn harvest(
@@ -72,7 +77,7 @@ impl Site {
         let elsewhere =
             owed.into_iter().filter(|it| !landing.contains(it) && from.join(it).exists());
         let collected = Vec::from_iter(self.git.ignored(&elsewhere.collect::<Vec<_>>())?);
-        let attic = Path::new(STATE_DIR).join("replaced").join(&name);
+        let attic = self.attic().join(&start.job);
         for path in &collected {
             let kept = attic.join(path);
             collect(&from.join(path), &to.join(path), &to.join(&kept))
