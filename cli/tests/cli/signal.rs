@@ -81,6 +81,8 @@ fn a_value_that_would_not_read_back_is_refused() {
         ("component --id Jobs --level x --state met", "lower-case"),
         ("integration --state needs-more-work --claims -1", "0 or more"),
         ("scan missing.log --executor codex", "cannot read missing.log"),
+        ("scan /dev/null --executor codex --prompt /dev/zero", "over the limit of 16 MiB"),
+        ("scan /dev/null --executor codex --report /dev/zero", "over the limit of 16 MiB"),
         ("scan /dev/null --executor codx", "there are acp, claude, codex"),
     ] {
         let error = signal(folder.path(), args).unwrap_err();

@@ -81,6 +81,10 @@ pub(crate) fn unescaped(text: &str) -> String {
 
 /// A file as an editor saved it, with plain line ends and no byte order mark.
 pub(crate) fn read(path: &Path) -> Result<String> {
+    // Opening a FIFO would wait for ever.
+    if path.metadata().is_ok_and(|it| !it.is_file()) {
+        return Err(Error::malformed(path.display(), "it is not a regular file"));
+    }
     let mut text = String::new();
     match File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text))
     {

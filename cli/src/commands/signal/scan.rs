@@ -1,15 +1,18 @@
 //! `wave signal scan`: what closure would make of a log.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::Context as _;
+use anyhow::{Context as _, ensure};
 use strum::VariantArray;
 use wave_engine::markers::{Claims, Kind};
 use wave_runtime::transcript::{self, harmless};
 
 use crate::Context;
+
+/// For a prompt or a report. A prompt may hold a whole wave file, and its imports.
+const MAX_TEXT_BYTES: usize = 16 << 20;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -46,7 +49,12 @@ pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
 
 fn text(path: Option<&Path>) -> anyhow::Result<String> {
     let Some(path) = path else { return Ok(String::new()) };
-    let bytes = fs::read(path).with_context(|| cannot_read(path))?;
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_TEXT_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .with_context(|| cannot_read(path))?;
+    let limit = MAX_TEXT_BYTES >> 20;
+    ensure!(bytes.len() <= MAX_TEXT_BYTES, "{} is over the limit of {limit} MiB", path.display());
     Ok(String::from_utf8_lossy(&bytes).into())
 }
 

@@ -135,6 +135,10 @@ fn nothing_is_mirrored_while_a_list_of_names_or_secrets_may_have_been_missed() {
     std::os::unix::fs::symlink("unmounted/owner.yaml", site.path(owner)).unwrap();
     site.run(MIRROR, &[]).exits(1).says("mend owner.yaml first");
     fs::remove_file(site.path(owner)).unwrap();
+    site.write(owner, "paths: {confidentialNamesFile: ~/names}");
+    rustix::fs::mkfifoat(rustix::fs::CWD, site.outside("home/names"), 0o600.into()).unwrap();
+    site.run(MIRROR, &[]).exits(1).says("not a regular file");
+    fs::remove_file(site.path(owner)).unwrap();
 
     fs::write(site.path(".env.local"), b"# caf\xe9\nCONTEXT7_API_KEY=opensesame").unwrap();
     site.run(MIRROR, &[]).exits(1).says(".env.local: line 1 is not UTF-8");
