@@ -3,7 +3,7 @@ use serde_json::json;
 use wave_runtime::Address;
 use wave_runtime::telemetry::Telemetry;
 
-use crate::context::LaneArgs;
+use crate::context::{AlwaysJson, LaneArgs};
 use crate::terminal::print_json;
 use crate::{Context, Exit};
 
@@ -17,9 +17,8 @@ pub(crate) enum Command {
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// Print JSON, as this command always does
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    json: AlwaysJson,
     #[command(flatten)]
     lane: LaneArgs,
     /// An ad-hoc run, in place of the lane's own waves
