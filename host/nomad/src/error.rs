@@ -54,5 +54,5 @@ impl Error {
 }
 
 fn hint(status: u16) -> &'static str {
-    if status == 403 { "; check NOMAD_TOKEN and its policy" } else { "" }
+    if status == 403 { "; check NOMAD_TOKEN, its policy and the namespace" } else { "" }
 }

@@ -53,7 +53,7 @@ fn a_failure_names_its_cause() {
     let cases: &[(&[(u16, &str)], &str)] = &[
         (
             &[(403, "Permission denied")],
-            "variable: Permission denied (HTTP 403); check NOMAD_TOKEN",
+            "variable: Permission denied (HTTP 403); check NOMAD_TOKEN, its policy and the namespace",
         ),
         (&[(200, "{}"), (500, "1 error:\n\t* no cpu\n")], "the job: 1 error: * no cpu (HTTP 500)"),
         (&[(200, "<html>")], "does not answer as Nomad does"),
