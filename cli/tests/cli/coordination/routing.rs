@@ -93,6 +93,36 @@ fn a_full_inbox_keeps_the_urgent_and_the_newest() {
 }
 
 #[test]
+fn what_an_inbox_had_no_room_for_comes_with_the_next_run() {
+    let script = "cat >> seen; test -e once || { touch once; exit 1; }";
+    let world = World::with_team(&[("A1", script, ""), ("A2", "true", "")]);
+    for n in 0..35 {
+        let post = "coord post --agent A2 --target agent:A1 --kind handoff";
+        world.wave(&format!("{post} --summary 'note {n} {}'", "x".repeat(150))).exits(0);
+    }
+    world.launch("").exits(0);
+    let (seen, last) = (world.read("seen"), world.latest_prompt("A1"));
+    let missing = |text: &str| (0..35).filter(|n| !text.contains(&format!("note {n} "))).count();
+    assert!(missing(&last) > 0, "the inbox is not full");
+    assert_eq!(missing(&seen), 0);
+}
+
+#[test]
+fn a_backlog_of_blockers_does_not_hide_the_newest_message() {
+    let world = world_of([("A1", vec![]), ("A2", vec![])]);
+    let post = "coord post --agent A2 --target agent:A1";
+    for n in 0..45 {
+        world
+            .wave(&format!("{post} --kind blocker --summary 'stuck {n} {}'", "x".repeat(150)))
+            .exits(0);
+    }
+    world.wave(&format!("{post} --kind handoff --summary 'the newest'")).exits(0);
+    world.launch("--max-retries-per-wave 0");
+    let prompt = world.latest_prompt("A1");
+    assert!(prompt.contains("the newest") && prompt.contains("stuck 44 "), "{prompt}");
+}
+
+#[test]
 fn a_blocking_request_with_no_target_keeps_the_wave_open() {
     let world = World::with_team(&[("A1", "wave coord post --kind request --summary help", "")]);
     world.launch("").exits(43).says("no target is named");

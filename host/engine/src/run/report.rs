@@ -116,4 +116,7 @@ pub struct AgentResult {
     /// How its runtime confined it, in its executor's words.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub confinement: Option<String>,
+    /// The ids of the messages that reached its prompt. `None` if its inbox had room for all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delivered_records: Option<Vec<String>>,
 }

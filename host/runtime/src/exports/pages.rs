@@ -32,10 +32,16 @@ pub(crate) fn shared_summary(repo: &Repo, situation: Situation<'_>) -> Result<St
     limited(repo, &Layout::of(situation.plan).shared_summary(), &page, SUMMARY_LIMIT)
 }
 
-/// Writes an agent's inbox, and returns it.
-pub(crate) fn inbox(repo: &Repo, situation: Situation<'_>, agent: &Agent) -> Result<String> {
-    let page = views::inbox(situation, agent, now());
-    limited(repo, &Layout::of(situation.plan).inbox(agent), &page, INBOX_LIMIT)
+/// Writes an agent's inbox, and returns it. If it is cut, the ids of its records come with it.
+pub(crate) fn inbox(
+    repo: &Repo,
+    situation: Situation<'_>,
+    agent: &Agent,
+) -> Result<(String, Option<Vec<String>>)> {
+    let (page, path) =
+        (views::inbox(situation, agent, now()), Layout::of(situation.plan).inbox(agent));
+    let text = limited(repo, &path, &page, INBOX_LIMIT)?;
+    Ok((text, page.records_within(INBOX_LIMIT, &full_page(&path))))
 }
 
 /// Writes what the stewards start from. Wave files often give these paths to the integration
@@ -83,13 +89,17 @@ fn runtime_assignments(situation: Situation<'_>) -> Value {
 
 /// Writes a page within its limit. If anything is left out, the whole page is written beside it.
 fn limited(repo: &Repo, path: &str, page: &Page, limit: usize) -> Result<String> {
-    let full = format!("{}.full.md", path.trim_end_matches(".md"));
+    let full = full_page(path);
     let text = match page.shortened(limit, &full) {
         Some(short) => files::replace(&repo.path(&full), page.whole()).map(|()| short)?,
         None => page.whole(),
     };
     files::replace(&repo.path(path), &text)?;
     Ok(text)
+}
+
+fn full_page(path: &str) -> String {
+    format!("{}.full.md", path.trim_end_matches(".md"))
 }
 
 fn stamped(situation: Situation<'_>, kind: &str, content: Value) -> Value {

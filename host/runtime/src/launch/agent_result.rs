@@ -10,6 +10,7 @@ use wave_plan::{Agent, Role};
 use wave_supervisor::{ExitRecord, ExitStatus, Job};
 
 use super::agent_job::CONFINEMENT_FILE;
+use super::invocation::DELIVERED_FILE;
 use super::isolation::{Setup, Site, despite_kills};
 use super::observe::owed_files;
 use crate::desk::Desk;
@@ -35,6 +36,9 @@ pub(super) fn of(
         exit_code: if is_done { Some(0) } else { exit.status.map(ExitStatus::shell_code) },
         report,
         confinement: fs::read_to_string(job.dir().join(CONFINEMENT_FILE)).ok(),
+        delivered_records: fs::read(job.dir().join(DELIVERED_FILE))
+            .ok()
+            .map(|ids| serde_json::from_slice(&ids).unwrap_or_default()),
         ..AgentResult::default()
     };
     let ending = &mut result.report.ending;
@@ -119,5 +123,9 @@ pub(super) fn failure_to_start(error: &anyhow::Error) -> AgentResult {
     } else {
         Ending::Failed { message }
     };
-    AgentResult { report: Report { ending, ..Report::default() }, ..AgentResult::default() }
+    AgentResult {
+        report: Report { ending, ..Report::default() },
+        delivered_records: Some(Vec::new()),
+        ..AgentResult::default()
+    }
 }

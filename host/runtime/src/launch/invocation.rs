@@ -16,6 +16,12 @@ use crate::plugins::Executors;
 use crate::prompt::{Briefing, is_resident};
 use crate::{Repo, exports, files, guard};
 
+/// In a job's folder: the records that reached its prompt, if its inbox had no room for all.
+pub(super) const DELIVERED_FILE: &str = "delivered.json";
+
+/// What `wave mcp` offers to an agent.
+const MCP_TOOLS: [&str; 5] = ["inbox", "post", "ask", "claim", "propose"];
+
 /// One run of one agent, before it starts.
 pub(super) struct Invocation<'a> {
     pub(super) repo: &'a Repo,
@@ -63,6 +69,12 @@ impl Invocation<'_> {
         write_skills(repo, &skills, &overlay)?;
         let mut input = bare_input(repo, situation.plan, agent, executor);
         input.request.mcp = self.mcp_server(&input)?;
+        let tools = MCP_TOOLS.iter().filter(|_| input.request.mcp.is_some());
+        input.request.attributes.extend(tools.map(|&tool| ("mcp-tool".into(), tool.into())));
+        let (inbox, delivered) = exports::inbox(repo, situation, agent)?;
+        if let Some((job, delivered)) = job.zip(delivered) {
+            files::replace_json(&job.dir().join(DELIVERED_FILE), &delivered)?;
+        }
         let briefing = Briefing {
             repo,
             root: workspace,
@@ -75,7 +87,7 @@ impl Invocation<'_> {
             has_tools: input.request.mcp.is_some(),
             docs,
             shared_summary: self.shared_summary,
-            inbox: &exports::inbox(repo, situation, agent)?,
+            inbox: &inbox,
         };
         let linked = worktree.map(|_| text(&repo.path(&situation.plan.lane.paths.state_dir)));
         input.request = executor::LaunchRequest {
@@ -122,7 +134,9 @@ impl Invocation<'_> {
 
     /// A variable that is passed on from the launcher is shown by name, never by value.
     fn preview(&self, plan: &LaunchPlan, guarding: &str, skills: Value) -> Value {
-        let prompt = text(&self.repo.path(Layout::of(self.situation.plan).prompt(self.agent)));
+        let layout = Layout::of(self.situation.plan);
+        let own = plan.own_prompt().map(|it| format!("{}/{}", layout.overlay(self.agent), it.path));
+        let prompt = text(&self.repo.path(own.unwrap_or_else(|| layout.prompt(self.agent))));
         let env = plan.env.iter().map(|variable| match &variable.value {
             EnvValue::Literal(value) => (variable.name.clone(), json!(value)),
             EnvValue::Variable(source) => (variable.name.clone(), json!(format!("${source}"))),

@@ -7,7 +7,7 @@ use super::page::{Line, Weight};
 use crate::transcript::harmless;
 
 pub(super) fn line(weight: Weight, text: impl AsRef<str>) -> Line {
-    Line { weight, text: harmless(&clip(text.as_ref(), 600)).into() }
+    Line { weight, text: harmless(&clip(text.as_ref(), 600)).into(), record: None }
 }
 
 pub(super) fn fact(label: &str, value: impl std::fmt::Display) -> Line {
@@ -27,6 +27,7 @@ pub(super) fn timing(coordination: &Coordination, now: Time) -> [Line; 4] {
 
 pub(super) fn weight(record: &Record) -> Weight {
     match record.priority {
+        Priority::Urgent => Weight::Essential,
         _ if record.is_seed() => Weight::Background,
         _ if record.blocks() => Weight::Blocking,
         Priority::Low => Weight::Low,
@@ -49,12 +50,10 @@ pub(super) fn open_record(record: &Record, weight: Weight, now: Time) -> Line {
         [] => String::new(),
         refs => format!(" [artifacts: {}]", clip(&refs.join(", "), 160)),
     };
-    line(
-        weight,
-        format!(
-            "[{priority}] {kind}/{status} {author}{targets} [{tags}] id={id}: {text}{artifacts}"
-        ),
-    )
+    let text = format!(
+        "[{priority}] {kind}/{status} {author}{targets} [{tags}] id={id}: {text}{artifacts}"
+    );
+    Line { record: Some(id.clone()), ..line(weight, text) }
 }
 
 pub(super) fn activity(record: &Record) -> Line {
@@ -102,7 +101,11 @@ pub(super) fn answer(question: &Record) -> Option<Line> {
         answer.operator,
         answer.text
     );
-    Some(Line { weight: Weight::Essential, text: harmless(&clip(&text, 4000)).into() })
+    Some(Line {
+        weight: Weight::Essential,
+        text: harmless(&clip(&text, 4000)).into(),
+        record: None,
+    })
 }
 
 fn targets(record: &Record) -> String {

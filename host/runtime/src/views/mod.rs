@@ -8,32 +8,25 @@ pub use page::Page;
 use page::{Line, Weight};
 use wave_engine::status::phase;
 use wave_engine::summaries::{IntegrationSummary, docs_owed_by};
-use wave_engine::{Direction, Priority, Record, Situation, Time};
+use wave_engine::{Direction, Record, Situation, Time};
 use wave_plan::Agent;
 
 /// The most characters of an inbox that go into a prompt.
 pub const INBOX_LIMIT: usize = 8000;
 /// The same for the shared summary.
 pub const SUMMARY_LIMIT: usize = 4000;
+/// How many new messages no backlog can crowd out of an inbox.
+const NEWEST_MESSAGES: usize = 3;
 
 /// The open work that concerns one agent.
 pub fn inbox(situation: Situation<'_>, agent: &Agent, now: Time) -> Page {
     let inbox = situation.coordination.inbox(agent);
-    // Each run's prompt delivers the inbox, so the latest finished run marks what has been seen.
-    let finished = situation.state.runs_of(&agent.id).iter().rfind(|run| run.end.is_some());
-    let seen_until = finished.map(|run| run.started.at);
-    let addressed = |record: &&Record| {
-        let is_unseen = Some(record.updated_at) >= seen_until;
-        let weight = match lines::weight(record) {
-            _ if record.priority == Priority::Urgent => Weight::Essential,
-            Weight::Low if is_unseen => Weight::UnseenAside,
-            Weight::Normal if is_unseen => Weight::Unseen,
-            weight => weight,
-        };
-        lines::open_record(record, weight, now)
-    };
     let noted = |record: &&Record| {
         lines::open_record(record, lines::weight(record).min(Weight::Normal), now)
+    };
+    let relevant = |record: &&Record| match lines::weight(record) {
+        Weight::Essential => lines::open_record(record, Weight::Essential, now),
+        _ => noted(record),
     };
     let docs = docs_owed_by(situation, agent).into_iter();
     let tasks = agent.component_targets.iter().map(|(component, level)| {
@@ -52,10 +45,10 @@ pub fn inbox(situation: Situation<'_>, agent: &Agent, now: Time) -> Page {
             inbox.answered.into_iter().filter_map(lines::answer),
         );
     }
-    page.section("Targeted open coordination", inbox.targeted.iter().map(addressed));
+    page.section("Targeted open coordination", messages(situation, agent, &inbox.targeted, now));
     page.section("Your open coordination items", inbox.own.iter().map(noted));
     page.section("Clarifications", inbox.clarifications.iter().map(noted));
-    page.section("Relevant open coordination", inbox.relevant.iter().map(noted));
+    page.section("Relevant open coordination", inbox.relevant.iter().map(relevant));
     page.section("Helper assignments", inbox.assignments.into_iter().map(lines::own_assignment));
     page.section("Cross-lane dependencies", inbox.dependencies.into_iter().map(lines::dependency));
     page.section("Ledger tasks", [own_task].into_iter().chain(tasks));
@@ -67,6 +60,30 @@ pub fn inbox(situation: Situation<'_>, agent: &Agent, now: Time) -> Page {
         page.section("Integration note", integration_lines(&IntegrationSummary::of(situation), 3));
     }
     page
+}
+
+/// The records addressed to an agent. Those that no prompt has delivered to it weigh more.
+fn messages(situation: Situation<'_>, agent: &Agent, records: &[&Record], now: Time) -> Vec<Line> {
+    let was_delivered = |record: &Record| {
+        let runs = situation.state.runs_of(&agent.id).iter();
+        let mut later = runs.filter(|run| run.started.at > record.updated_at);
+        later.any(|run| {
+            let delivered = run.result().map(|result| result.delivered_records.as_ref());
+            delivered.is_some_and(|ids| ids.is_none_or(|ids| ids.contains(&record.id)))
+        })
+    };
+    let message = |(index, record): (usize, &&Record)| {
+        let weight = match lines::weight(record) {
+            weight if was_delivered(record) => weight,
+            Weight::Normal if index + NEWEST_MESSAGES >= records.len() => Weight::Pressing,
+            Weight::Blocking => Weight::Pressing,
+            Weight::Normal => Weight::Unseen,
+            Weight::Low => Weight::UnseenAside,
+            weight => weight,
+        };
+        lines::open_record(record, weight, now)
+    };
+    records.iter().enumerate().map(message).collect()
 }
 
 /// What every agent of the wave is shown.

@@ -13,6 +13,8 @@ pub(super) enum Weight {
     /// Anything else that it has not been shown.
     Unseen,
     Blocking,
+    /// The agent has not been shown it, and it blocks or is among its newest messages.
+    Pressing,
     /// Kept even over the limit.
     Essential,
 }
@@ -20,6 +22,8 @@ pub(super) enum Weight {
 pub(super) struct Line {
     pub(super) weight: Weight,
     pub(super) text: String,
+    /// The id of the record that it gives.
+    pub(super) record: Option<String>,
 }
 
 /// A title and sections of bullets.
@@ -46,6 +50,17 @@ impl Page {
     /// The page in at most `limit` characters, or `None` if the whole of it fits. `rest` is the
     /// file that has all of it.
     pub fn shortened(&self, limit: usize, rest: &str) -> Option<String> {
+        self.kept(limit, rest).map(|kept| self.render(|index| kept[index], rest))
+    }
+
+    /// The ids of the records that [`Self::shortened`] keeps.
+    pub(crate) fn records_within(&self, limit: usize, rest: &str) -> Option<Vec<String>> {
+        let kept = self.lines().zip(self.kept(limit, rest)?).filter(|(_, is_kept)| *is_kept);
+        Some(kept.filter_map(|(line, _)| line.record.clone()).collect())
+    }
+
+    /// For each line, whether there is room for it. `None` if there is for all.
+    fn kept(&self, limit: usize, rest: &str) -> Option<Vec<bool>> {
         let length = |text: &str| text.chars().count();
         if length(&self.whole()) <= limit {
             return None;
@@ -62,7 +77,7 @@ impl Page {
             room = room.saturating_sub(cost);
             kept[index] = true;
         }
-        Some(self.render(|index| kept[index], rest))
+        Some(kept)
     }
 
     fn lines(&self) -> impl Iterator<Item = &Line> {
@@ -97,7 +112,11 @@ mod tests {
 
     fn page(weights: &[Weight]) -> Page {
         let mut page = Page::new("T".into());
-        let line = |(n, &weight)| Line { weight, text: format!("line {n} {}", "x".repeat(90)) };
+        let line = |(n, &weight)| Line {
+            weight,
+            text: format!("line {n} {}", "x".repeat(90)),
+            record: None,
+        };
         page.section("S", weights.iter().enumerate().map(line));
         page
     }

@@ -79,7 +79,7 @@ variants! {
     /// What the program reads.
     #[derive(Default)]
     pub enum Stdin {
-        /// The prompt, then the end of input.
+        /// The prompt, or the plan's file `stdin` if it has one. Then the end of input.
         #[default]
         Prompt as "prompt",
         /// Nothing.
@@ -137,6 +137,11 @@ impl Plugin {
 }
 
 impl LaunchPlan {
+    /// The file that the program reads in place of the prompt, if the executor has reworded that.
+    pub fn own_prompt(&self) -> Option<&OverlayFile> {
+        self.files.iter().find(|file| self.stdin == Stdin::Prompt && file.path == "stdin")
+    }
+
     /// Writes the plan's files for this user alone, and follows no link out of `overlay_dir`.
     pub fn write_files(&self, overlay_dir: &Path) -> io::Result<()> {
         fs::create_dir_all(overlay_dir)?;
