@@ -85,7 +85,7 @@ impl Manifest {
     pub(super) fn scope_in_words(&self) -> String {
         match &self.allowed_paths[..] {
             [] if self.builder => {
-                "You own no files (unknown): the wave file gives you none.".into()
+                "You own no files (writer-defect): the wave file gives you none.".into()
             }
             [] => "You own no files (read-only-role).".into(),
             paths if paths.len() <= LISTED_PATHS => format!("You own {}.", paths.join(", ")),
