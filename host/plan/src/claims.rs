@@ -3,7 +3,19 @@
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use crate::parse::WaveText;
 use crate::{Agent, paths, pattern};
+
+/// Wildcards that start alike cannot be indexed, and are compared in pairs.
+const MAX_GLOBS: usize = 5000;
+
+/// Reports a wave that has too many wildcards to compare.
+pub(crate) fn are_within_limit(written: &WaveText<'_>) -> bool {
+    let entries = written.agents.iter().flat_map(|agent| &agent.owned);
+    let excess = entries.filter(|(entry, _)| pattern::is_glob(entry)).nth(MAX_GLOBS);
+    let message = "this wave is over the limit of 5,000 owned paths with wildcards";
+    excess.map(|(_, at)| written.source.error("L1", at, message, "own whole folders")).is_none()
+}
 
 /// One entry of an agent's ownership, in its comparable form.
 #[derive(Debug)]

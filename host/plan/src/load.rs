@@ -12,6 +12,7 @@ use crate::resolve::{self, Shared};
 use crate::schema::{self, Schema};
 use crate::{
     Config, Diagnostic, Diagnostics, Executors, Lane, LaneChoice, Plan, Severity, TurnChoice, Wave,
+    claims,
 };
 use crate::{parse, paths, text, validate};
 
@@ -135,6 +136,7 @@ pub(crate) fn check_wave(
 ) -> Result<(Wave, Diagnostics), Diagnostics> {
     let blocks = parse::scan(&mut source);
     let parsed = parse::wave(&source, &blocks, number, &shared.options.executors);
+    let parsed = parsed.filter(|(_, written)| claims::are_within_limit(written));
     let wave = parsed.filter(|_| !source.is_hopeless()).map(|(mut wave, written)| {
         resolve::wave(&mut wave, &written, shared);
         validate::allow_benchmarks(&mut wave, shared);

@@ -55,6 +55,7 @@ pub fn adhoc_run_dir(project: &str, run: &str) -> String {
 pub struct Config {
     root: PathBuf,
     text: String,
+    is_checked: bool,
 }
 
 /// Which lane a command is about, and which of its state folders.
@@ -77,7 +78,7 @@ impl Config {
             Ok(_) => Source::read(root, CONFIG_FILE, "C1")?.text,
             Err(_) => "{}".into(),
         };
-        Ok(Self { root: root.to_owned(), text })
+        Ok(Self::of(root, text))
     }
 
     /// The config that a lane runs under. That is the workspace's, unless the lane is an ad-hoc run
@@ -86,16 +87,24 @@ impl Config {
         check_choice(choice)?;
         let folder = choice.adhoc_run_id.as_ref().map(|run| adhoc_run_dir(DEFAULT_PROJECT, run));
         match folder.map(|it| format!("{it}/{CONFIG_FILE}")).filter(|it| root.join(it).exists()) {
-            Some(own) => {
-                Ok(Self { root: root.to_owned(), text: Source::read(root, &own, "C1")?.text })
-            }
+            Some(own) => Ok(Self::of(root, Source::read(root, &own, "C1")?.text)),
             None => Self::load(root),
         }
     }
 
     /// The config as it would be if the file held `text`.
     pub fn with_text(&self, text: &str) -> Self {
-        Self { root: self.root.clone(), text: text.to_owned() }
+        Self::of(&self.root, text.to_owned())
+    }
+
+    fn of(root: &Path, text: String) -> Self {
+        Self { root: root.to_owned(), text, is_checked: false }
+    }
+
+    /// From now on, using a lane does not check the other lanes' entries again. This is for whoever
+    /// goes through every lane, once the first has passed.
+    pub fn assume_checked(&mut self) {
+        self.is_checked = true;
     }
 
     /// The workspace's root.
@@ -116,7 +125,9 @@ impl Config {
     ) -> Result<(Settings, Diagnostics), Diagnostics> {
         check_choice(choice)?;
         read_json(self.source(), "C1", |root| {
-            check_unchosen(root, executors);
+            if !self.is_checked {
+                check_unchosen(root, executors);
+            }
             let Some(layers) = Layers::select(root, choice) else {
                 Settings::default().apply_root(root, executors);
                 return Settings::default();

@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 
 use rustix::fs::{CWD, Mode, mkfifoat};
 use serde_json::json;
-use wave_plan::{CONFIG_FILE, input};
+use wave_plan::{CONFIG_FILE, Config, LaneChoice, input};
 
 use crate::workspace::{WAVE, Workspace, agent};
 
@@ -66,6 +66,30 @@ fn a_wave_may_have_a_thousand_agents_and_no_more() {
     let agents = |count| (0..count).map(|n| agent(&format!("B{n}"), "")).collect::<String>();
     assert_eq!(Workspace::with_wave(&agents(1000)).plan().waves[0].agents.len(), 1000);
     Workspace::with_wave(&agents(1001)).expect(&[("error[L1]", "limit of 1,000 agents")]);
+}
+
+#[test]
+fn a_wave_may_own_five_thousand_wildcards_and_no_more() {
+    let owning = |count| {
+        let globs: String = (0..count).map(|n| format!("- {n}/*.rs\n")).collect();
+        Workspace::with_wave(&agent("A1", &format!("### File ownership\n{globs}")))
+    };
+    owning(5000).expect(&[]);
+    owning(5001).expect(&[("error[L1]", "limit of 5,000 owned paths with wildcards")]);
+}
+
+#[test]
+fn only_a_config_that_is_assumed_checked_passes_over_the_other_lanes() {
+    let root = tempfile::tempdir().unwrap();
+    let text = r#"{"lanes": {"night": {"isolation": "none"}}}"#;
+    let mut config = Config::load(root.path()).unwrap().with_text(text);
+    let passes = |config: &Config| {
+        let choice = |lane: &str| LaneChoice { lane: Some(lane.into()), ..LaneChoice::default() };
+        ["main", "night"].map(|lane| config.lane(&choice(lane)).is_ok())
+    };
+    assert_eq!(passes(&config), [false, false]);
+    config.assume_checked();
+    assert_eq!(passes(&config), [true, false]);
 }
 
 #[test]

@@ -31,9 +31,12 @@ pub(super) fn choices(config: &Config, within: &LaneChoice) -> Vec<LaneChoice> {
     let (Ok(levels), Ok(_), None) = (config.levels(), config.lane(within), &within.lane) else {
         return vec![within.clone()];
     };
+    let config = &mut config.clone();
+    config.assume_checked();
     let mut projects = vec![within.project.clone()];
     if within.project.is_none() {
-        projects.extend(levels.iter().map(|level| level.choice.project.clone()));
+        let entries = levels.iter().map(|level| &level.choice).filter(|it| it.lane.is_none());
+        projects.extend(entries.filter_map(|it| it.project.clone()).map(Some));
     }
     let choice = |project: &Option<String>, lane| LaneChoice {
         project: project.clone(),
@@ -80,9 +83,10 @@ fn folders_of_docs(config: &Config, project: &Option<String>) -> BTreeSet<String
 }
 
 /// Checks the files at `paths`, or else all of the lane's. The user's mistakes are [`Diagnostics`].
+/// Those in the other lanes' entries are reported only until one lane has got through.
 pub(super) fn survey(
     repo: &Repo,
-    config: &Config,
+    config: &mut Config,
     choice: &LaneChoice,
     paths: Option<&[String]>,
 ) -> Result<Surveyed> {
@@ -109,6 +113,7 @@ pub(super) fn survey(
         survey = wave_plan::survey(config, choice, &Options { completed, ..options }, paths)?;
         survey.problems.extend(doubts);
     }
+    config.assume_checked();
     let (lane, completed) = (config.lane(choice)?, closed.unwrap_or_default());
     Ok(Surveyed { choice: choice.clone(), lane, catalog, survey, completed })
 }

@@ -60,9 +60,9 @@ pub fn lint(repo: &Repo, request: &LintRequest) -> Result<Linted> {
     let mut linted = Linted::default();
     match Config::for_lane(repo.root(), &request.address.choice()) {
         Err(problems) => linted.problems = problems,
-        Ok(config) => {
+        Ok(mut config) => {
             for (choice, paths) in batches(repo, &config, request)? {
-                match lanes::survey(repo, &config, &choice, paths.as_deref()) {
+                match lanes::survey(repo, &mut config, &choice, paths.as_deref()) {
                     Ok(surveyed) => linted.add(surveyed),
                     Err(error) => linted.problems.extend(error.downcast::<Diagnostics>()?),
                 }

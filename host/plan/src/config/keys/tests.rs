@@ -82,7 +82,7 @@ impl Site {
             }
         };
         let text = (0..self.path.len()).rev().fold(value, wrap).to_string();
-        let config = Config { root: "/nonexistent".into(), text };
+        let config = Config::of("/nonexistent".as_ref(), text);
         let executors = Executors::from([("codex".into(), json!({}))]);
         let read = config.resolve(&LaneChoice::default(), Some(&executors));
         let mut problems = read.map_or_else(|errors| errors, |(_, warnings)| warnings);

@@ -16,7 +16,7 @@ use crate::upkeep::lanes::{self, Surveyed};
 /// Returns the lanes whose waves could be read.
 pub(super) fn examine(repo: &Repo, config: &Config, report: &mut Draft) -> Vec<Surveyed> {
     let choices = lanes::choices(config, &LaneChoice::default());
-    let mut lanes = Vec::new();
+    let (config, mut lanes) = (&mut config.clone(), Vec::new());
     for choice in &choices {
         match lanes::survey(repo, config, choice, None) {
             Ok(lane) => lanes.push(lane),
