@@ -60,6 +60,16 @@ fn the_launcher_serves_on_while_an_agent_waits_and_can_be_interrupted_and_resume
 }
 
 #[test]
+fn a_reply_is_read_as_far_as_its_limit() {
+    for (size, is_whole) in [(256 << 10, true), (2 << 20, false)] {
+        let scene = Scene::asking(&["routes"]);
+        let body = " ".repeat(size - "Use Router.".len()) + "Use Router.";
+        scene.run_against(&Mock::start(move |_, _, stream| reply(stream, "200 OK", &body)), "");
+        assert_eq!(scene.prompt("A1").contains("Use Router."), is_whole);
+    }
+}
+
+#[test]
 fn an_endless_answer_is_cut() {
     let scene = Scene::asking(&["routes"]);
     let mock = Mock::start(|_, _, mut stream| {

@@ -162,3 +162,18 @@ fn a_host_that_is_not_ready_says_why_and_the_agent_stays_here() {
         assert_eq!(outpost.tally(), ["A1@home"]);
     }
 }
+
+#[test]
+fn a_reply_that_just_fits_arrives_and_a_larger_one_is_refused_by_name() {
+    let script = r#"detail=$(yes x | head -n 100000 | tr -d '\n')
+        while wave coord show --json > "$out/next" 2> "$out/refusal"; do
+            mv "$out/next" "$out/reply"
+            wave coord post --kind evidence --summary large --detail "$detail" > /dev/null
+        done; put A1/file one"#;
+    let outpost = Outpost::running(script);
+    outpost.launch(NO_RETRY).exits(0);
+    // The reply has each record twice: as it is now, and in the history.
+    let size = 2 * outpost.read_json("../reply")["byId"].to_string().len();
+    assert!(((5 << 19) - 210_000..=5 << 19).contains(&size), "{size}");
+    assert_has(&outpost.read("../refusal"), &["too large to send to another machine"]);
+}

@@ -139,7 +139,8 @@ fn the_intake_takes_only_sound_batches_from_senders() {
         (batch(&vec![blocker("one", "shop"); 201]), 413, "200 events"),
         (" ".repeat((16 << 20) + 1), 413, "16 MiB"),
         (one.clone(), 200, r#""accepted":1"#),
-        (one, 200, r#""duplicates":1"#),
+        (one.clone() + &" ".repeat((16 << 20) - one.len()), 200, r#""duplicates":1"#),
+        (batch(&vec![blocker("one", "shop"); 200]), 200, r#""duplicates":200"#),
     ] {
         let reply = post(&site, WRITER, body);
         assert!(reply.status == status && reply.body.contains(why), "{reply:?}");

@@ -87,6 +87,21 @@ fn only_a_small_unchanged_file_of_the_workspace_is_sent() {
 }
 
 #[test]
+fn files_may_be_as_large_as_the_limit_until_the_report_is_full() {
+    let mut sender = Sender::with(0);
+    sender.uploads = Uploads::Full(Vec::new());
+    let names = Vec::from_iter((0..9).map(|n| format!("{n}.txt")));
+    for (n, name) in names.iter().enumerate() {
+        // With their envelopes, eight whole files are just over 4 MiB, and the ninth just fits.
+        let size = if n < 8 { 512 << 10 } else { 511 << 10 };
+        fs::write(sender.root().join(name), "x".repeat(size)).unwrap();
+    }
+    attach(&sender, &Vec::from_iter(names.iter().map(|name| (&**name, "log", Full))));
+    let kib = Vec::from_iter(contents(&arrival(&sender)).split(' ').map(|it| it.len() >> 10));
+    assert_eq!(kib, [512, 512, 512, 512, 512, 512, 512, 511]);
+}
+
+#[test]
 fn a_report_that_is_too_large_goes_without_its_files() {
     let mut sender = Sender::with(0);
     sender.uploads = Uploads::Full(Vec::new());

@@ -224,4 +224,14 @@ mod tests {
         assert_eq!(read_message(&mut cut).unwrap(), b"one");
         assert_eq!(read_message(&mut cut).unwrap_err().kind(), io::ErrorKind::UnexpectedEof);
     }
+
+    #[test]
+    fn a_message_may_be_as_large_as_the_limit() {
+        let passes = |size| {
+            let mut stream = Vec::new();
+            write_message(&mut stream, &vec![b'x'; size]).unwrap();
+            read_message(&mut &stream[..]).is_ok_and(|message| message.len() == size)
+        };
+        assert!(passes(MAX_MESSAGE) && !passes(MAX_MESSAGE + 1));
+    }
 }

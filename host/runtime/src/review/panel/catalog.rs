@@ -263,13 +263,14 @@ pub(super) mod tests {
         assert!(names(&[]).contains(".claude/personas cannot be read"));
         ["README.md", "._a.md", "a.md~"].into_iter().for_each(|file| write(file, "x"));
         assert!(names(&[]).contains("has no persona"));
-        write("b.md", "b");
+        let room = FILE_LIMIT as usize - FILE.replace("name: buyer", "name: b").len();
+        write("b.md", &format!("b{}", " ".repeat(room)));
         write("a.md", "a");
         assert_eq!((names(&[]), names(&["b"])), ("a b".into(), "b".into()));
         assert!(names(&["c"]).contains("there is no .claude/personas/c.md; there are a, b"));
         write("c.md", "a");
         write("d.md", "e");
-        write("f.md", &"f".repeat(300 << 10));
+        write("f.md", &format!("f{}", " ".repeat(room + 1)));
         assert_eq!(
             names(&["b"]),
             "the persona catalog is invalid:\n  \

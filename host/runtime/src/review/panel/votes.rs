@@ -197,6 +197,18 @@ mod tests {
     }
 
     #[test]
+    fn an_answer_may_be_as_large_as_the_limit() {
+        let error_at = |size: usize| {
+            let answer = |padding: &str| {
+                format!(r#"{{"verdict":"pass","rationale":"r","more":"{padding}"}}"#)
+            };
+            ballot(&answer(&"x".repeat(size - answer("").len()))).error
+        };
+        assert_eq!(error_at(ANSWER_LIMIT), None);
+        assert!(error_at(ANSWER_LIMIT + 1).unwrap().contains("64 KiB"));
+    }
+
+    #[test]
     fn anything_but_a_valid_answer_is_a_fail_and_an_error() {
         let pass = voting("pass");
         for (said, expected) in [
@@ -208,7 +220,6 @@ mod tests {
             (r#"{"verdict": "pass"}"#.into(), "\"rationale\" is a required property"),
             (pass.replace("So {it} is.", " "), "`rationale` is empty"),
             (pass.replace("So", &"o".repeat(200)), "breaks `output_contract` at \"/rationale\""),
-            (pass.replace("So", &"o".repeat(70_000)), "64 KiB"),
         ] {
             let Ballot { vote, error, .. } = ballot(&said);
             assert_eq!(vote, Vote::Fail);
