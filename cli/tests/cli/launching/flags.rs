@@ -6,6 +6,7 @@ use serde_json::json;
 use wave_engine::Event;
 
 use super::scene::{STATE, Scene, TALLY, WAVE_FILE, assert_has};
+use crate::support::world::Background;
 
 #[test]
 fn bad_flags_exit_1_with_their_cause_and_start_nothing() {
@@ -118,6 +119,19 @@ fn a_dry_run_starts_nothing_and_keeps_to_its_own_folder() {
     assert!(scene.path(&format!("{STATE}/dry-run/waves.manifest.json")).exists());
     assert_eq!(std::fs::read_dir(scene.path(STATE)).unwrap().count(), 1);
     assert!(!scene.path(".wave").exists());
+}
+
+/// Previews that shared the compiler's threads hung about one time in four, with this many.
+#[test]
+fn a_first_dry_run_on_a_machine_with_many_cores_ends() {
+    let scene = Scene::solo(TALLY, "");
+    let agents = (1..=6).map(|number| scene.agent(&format!("A{number}"), "true", ""));
+    scene.wave_file(0, &["true"], &Vec::from_iter(agents));
+    for round in 0..6 {
+        let mut dry_run = scene.command("launch --dry-run");
+        dry_run.env("XDG_CACHE_HOME", scene.outside(&format!("cache-{round}")));
+        Background::start(dry_run.env("RAYON_NUM_THREADS", "6")).finish().exits(0);
+    }
 }
 
 #[test]

@@ -1,9 +1,10 @@
 //! Writes every prompt and launch preview that a launch would, and starts nothing.
 
 use std::collections::BTreeMap;
+use std::panic::resume_unwind;
+use std::thread;
 
 use anyhow::{Context, Result};
-use rayon::iter::{IntoParallelIterator, ParallelIterator};
 use wave_engine::{AgentStart, Coordination, Pass, RunPlan, Situation, WaveState, seeds};
 use wave_plan::Agent;
 use wave_store::Selection;
@@ -60,8 +61,19 @@ fn preview_wave(order: &Order<'_>, plan: &RunPlan) -> Result<Vec<Preview>> {
     let resident = resident::declare(order, plan, &BTreeMap::new())?;
     let agents: Vec<_> = plan.wave.agents.iter().chain(&resident).collect();
     // Gathered in order, so that the error is always the first agent's.
-    let previews: Vec<_> = agents.into_par_iter().map(preview).collect();
-    previews.into_iter().collect()
+    on_every_core(&agents, |agent| preview(agent)).into_iter().collect()
+}
+
+/// Not with rayon. A plugin is compiled in its pool, where a worker that waits for part of that
+/// takes up another agent, and so waits for itself.
+fn on_every_core<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    let (shares, work) = (items.chunks(items.len().div_ceil(cores).max(1)), &work);
+    thread::scope(|scope| {
+        let workers = shares.map(|it| scope.spawn(move || Vec::from_iter(it.iter().map(work))));
+        let done = Vec::from_iter(workers).into_iter().map(|worker| worker.join());
+        done.flat_map(|it| it.unwrap_or_else(|panic| resume_unwind(panic))).collect()
+    })
 }
 
 fn first_start(agent: &Agent) -> AgentStart {
