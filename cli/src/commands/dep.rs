@@ -11,6 +11,7 @@ use crate::terminal::{print_json, print_line};
 use crate::{Context, Exit};
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Ask another lane for something, and print the ticket
     Post(Box<PostArgs>),

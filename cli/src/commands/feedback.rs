@@ -15,6 +15,7 @@ use crate::{Context, Exit};
 const PREFIX: &str = "[wave-human-feedback]";
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Ask a person
     Ask(AskArgs),

@@ -13,6 +13,7 @@ mod tests;
 
 use std::ffi::OsString;
 
+use clap::builder::{Resettable, StyledStr};
 use clap::error::ErrorKind;
 use clap::{Command, CommandFactory};
 
@@ -21,14 +22,21 @@ use crate::Cli;
 /// Every command, with its examples.
 pub(crate) fn tree() -> Command {
     let mut root = Cli::command();
-    // Building a deferred command puts the doc comment of its flags in place of its own.
-    let summaries: Vec<_> = root.get_subcommands().map(|it| it.get_about().cloned()).collect();
     root.build();
-    for (command, summary) in root.get_subcommands_mut().zip(summaries) {
-        *command = std::mem::take(command).about(summary.unwrap_or_default()).long_about(None);
-        examples::attach(command);
-    }
+    restore_summaries(&mut root, &Cli::command());
+    root.get_subcommands_mut().for_each(examples::attach);
     root
+}
+
+/// Building a deferred command puts the doc comment of its flags in place of its own.
+fn restore_summaries(built: &mut Command, unbuilt: &Command) {
+    for (command, original) in built.get_subcommands_mut().zip(unbuilt.get_subcommands()) {
+        let text = |it: Option<&StyledStr>| Resettable::from(it.cloned());
+        *command = std::mem::take(command)
+            .about(text(original.get_about()))
+            .long_about(text(original.get_long_about()));
+        restore_summaries(command, original);
+    }
 }
 
 /// Turns a request for help into the full help. Any other error stays as it is.

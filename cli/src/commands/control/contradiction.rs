@@ -7,6 +7,7 @@ use crate::context::JsonWaveArgs;
 use crate::{Context, Exit};
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Report statements that cannot all be true
     Open {

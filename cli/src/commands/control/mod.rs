@@ -13,6 +13,7 @@ use crate::context::JsonWaveArgs;
 use crate::{Context, Exit};
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Show where a wave and its agents stand
     Status(status::Args),

@@ -9,6 +9,7 @@ use crate::context::JsonWaveArgs;
 use crate::{Context, Exit};
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Register a bundle of evidence for an agent
     Register(Box<BundleArgs>),

@@ -11,6 +11,7 @@ use crate::terminal::print_either;
 use crate::{Context, Exit};
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Have agents run again in the next attempt, in place of any earlier request
     #[command(alias = "apply")]

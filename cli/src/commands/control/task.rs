@@ -10,6 +10,7 @@ use crate::terminal::{print_json, print_line};
 use crate::{Context, Exit};
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// List the wave's tasks, oldest first
     List {

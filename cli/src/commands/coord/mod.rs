@@ -11,6 +11,7 @@ use crate::terminal::print_either;
 use crate::{Context, Exit};
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Post a record, and print it
     Post(Box<post::Args>),

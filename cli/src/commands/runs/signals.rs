@@ -22,6 +22,7 @@ const FAILED: Exit = Exit::Code(40);
 const REFRESH: Duration = Duration::from_secs(2);
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 #[command(
     after_help = "Exit codes: 0 completed, 10 still active, 20 a person is needed, 30 changed and still active, 40 failed, 2 bad usage"
 )]

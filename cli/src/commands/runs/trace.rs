@@ -7,6 +7,7 @@ use crate::Exit;
 use crate::terminal::{print_json, print_line};
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Check a bundle's files, and compute its gates and quality again from them alone
     Verify {

@@ -22,6 +22,7 @@ use crate::terminal::{print_json, print_line};
 use crate::{Context, Exit};
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Write a small, working, tested Rust plugin
     New(new::Args),

@@ -12,6 +12,7 @@ use wave_runtime::plugins::Shelf;
 use crate::{Context, Exit};
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Pin a plugin in this repository, from a file, an HTTPS address or an OCI registry
     Add(add::AddArgs),
