@@ -16,14 +16,16 @@ pub fn manifest(root: &Path, plan: &Plan, generated_at: &str) -> Value {
         let (bytes, sha256) = files::measure(&root.join(&path)).ok()?;
         Some(json!({ "path": path, "bytes": bytes, "sha256": sha256 }))
     };
-    json!({
+    let mut manifest = json!({
         "schemaVersion": 1,
         "kind": "wave-manifest",
         "generatedAt": generated_at,
         "source": format!("{docs_dir}/**/*"),
-        "waves": plan.waves.iter().map(|item| wave(item, plan)).collect::<Vec<_>>(),
-        "docs": files::walk(&root.join(docs_dir)).iter().filter_map(document).collect::<Vec<_>>(),
-    })
+    });
+    // The large parts are moved in, here and below, since `json!` would copy them.
+    manifest["waves"] = plan.waves.iter().map(|item| wave(item, plan)).collect();
+    manifest["docs"] = files::walk(&root.join(docs_dir)).iter().filter_map(document).collect();
+    manifest
 }
 
 fn wave(wave: &Wave, plan: &Plan) -> Value {
@@ -32,15 +34,14 @@ fn wave(wave: &Wave, plan: &Plan) -> Value {
     let reviewers: BTreeSet<_> = reviewers.map(|agent| agent.id.as_str()).collect();
     let closure: BTreeSet<_> =
         wave.bindings.all().map(|(_, id)| id).iter().chain(&reviewers).copied().collect();
-    let added = json!({
-        "lane": plan.lane.name,
-        "contQaReportPath": report(&wave.bindings.cont_qa_agent_id),
-        "contEvalReportPath": report(&wave.bindings.cont_eval_agent_id),
-        "securityReviewerAgentIds": reviewers,
-        "closureAgentIds": closure,
-        "agents": wave.agents.iter().map(|item| agent(item, wave, plan)).collect::<Vec<_>>(),
-    });
-    edited(json!(wave), "skills", added)
+    let mut described = without(json!(Wave { agents: Vec::new(), ..wave.clone() }), "skills");
+    described["lane"] = json!(plan.lane.name);
+    described["contQaReportPath"] = json!(report(&wave.bindings.cont_qa_agent_id));
+    described["contEvalReportPath"] = json!(report(&wave.bindings.cont_eval_agent_id));
+    described["securityReviewerAgentIds"] = json!(reviewers);
+    described["closureAgentIds"] = json!(closure);
+    described["agents"] = wave.agents.iter().map(|item| agent(item, wave, plan)).collect();
+    described
 }
 
 fn agent(agent: &Agent, wave: &Wave, plan: &Plan) -> Value {
@@ -69,18 +70,13 @@ fn agent(agent: &Agent, wave: &Wave, plan: &Plan) -> Value {
     let mut skills = set.summary();
     skills["promptText"] = json!(set.catalog());
     skills["dir"] = json!(plan.lane.paths.skills_dir);
-    edited(
-        json!(agent),
-        "execution",
-        json!({ "executorResolved": executor, "skillsResolved": skills }),
-    )
+    let mut described = without(json!(agent), "execution");
+    described["executorResolved"] = executor;
+    described["skillsResolved"] = skills;
+    described
 }
 
-/// An object without one key, and with the keys of another.
-fn edited(mut object: Value, dropped: &str, added: Value) -> Value {
-    if let (Value::Object(object), Value::Object(added)) = (&mut object, added) {
-        object.shift_remove(dropped);
-        object.extend(added);
-    }
+fn without(mut object: Value, key: &str) -> Value {
+    object.as_object_mut().and_then(|fields| fields.shift_remove(key));
     object
 }

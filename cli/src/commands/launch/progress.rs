@@ -62,7 +62,10 @@ impl Console {
             Progress::Previewed { plan, previews, resources } => {
                 self.heading(out, plan)?;
                 writeln!(out, "{}", harmless(resources))?;
-                preview::show(out, plan, previews)?;
+                // At once, or each of its hundreds of lines would be a write of its own.
+                let mut page = Vec::new();
+                preview::show(&mut page, plan, previews)?;
+                out.write_all(&page)?;
             }
             Progress::WaveBegan { plan, resumed, attach } => {
                 self.heading(out, plan)?;

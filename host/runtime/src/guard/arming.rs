@@ -64,7 +64,7 @@ pub(crate) fn arm(
     let launch = |input: &Input| executors.launch(&run.start.executor, input);
     let rules = &run.rules();
     if let Some(job) = run.job {
-        files::replace(&manifest_file(job.dir()), serde_json::to_vec(&run.manifest()?)?)?;
+        files::replace(&manifest_file(job.dir()), serde_json::to_vec(&run.manifest(rules)?)?)?;
     }
     if rules.are_empty() {
         return Ok((Delivery::Off, launch(input)?));
@@ -89,7 +89,7 @@ pub(crate) fn arm(
     }
     if run.job.is_some() && delivery != Delivery::InstructionsOnly {
         // Here, so that no watcher has to compile while a tool call waits.
-        rules.guards.iter().try_for_each(|guard| executors.compile_guard(guard))?;
+        executors.compile_guards(&rules.guards)?;
     }
     Ok((delivery, plan))
 }
@@ -109,7 +109,7 @@ impl Run<'_> {
         Rules::of(&self.plan.lane, &self.plan.plugins.guards, &self.options.disabled_hooks)
     }
 
-    fn manifest(&self) -> Result<Manifest> {
+    fn manifest(&self, rules: &Rules) -> Result<Manifest> {
         let Self { repo, plan, agent, .. } = *self;
         let siblings = plan.wave.agents.iter().filter(|other| other.id != agent.id);
         Ok(Manifest {
@@ -125,7 +125,7 @@ impl Run<'_> {
             state_dir: plan.lane.paths.state_dir.clone(),
             fence_file: fence::file_of(plan, agent),
             check_terms: Terms::of(repo, &plan.lane, &self.options.run_id),
-            rules: self.rules(),
+            rules: rules.clone(),
         })
     }
 

@@ -21,9 +21,11 @@ pub(super) struct Agenda {
 
 /// Fails, in the planner's words, if the lane has no wave to speak of.
 pub(super) fn require_waves(order: &Order<'_>) -> Result<()> {
-    let store = order.repo.store_for_reading()?;
-    if order.planner.wave_numbers().is_empty() && under_way(order, &store)?.is_empty() {
-        order.planner.plan(&store, Options::default())?;
+    if order.planner.wave_numbers().is_empty() {
+        let store = order.repo.store_for_reading()?;
+        if under_way(order, &store)?.is_empty() {
+            order.planner.plan(&store, Options::default())?;
+        }
     }
     Ok(())
 }

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use anyhow::Result;
-use wave_sandbox::executor::{Command, Input, Stdin};
+use serde_json::json;
+use wave_sandbox::executor::{Command, Input, LaunchPlan, Stdin};
 
 use super::invocation::Invocation;
 use crate::review::panel::persona_of;
@@ -19,14 +20,23 @@ impl Invocation<'_> {
         if !self.situation.plan.lane.mcp_tools || persona_of(&self.agent.slug).is_some() {
             return Ok(None);
         }
-        let mut trial = input.clone();
-        trial.request.mcp = Some(command(self.repo.root(), self.mailbox)?);
-        let plan = self.executors.launch(&self.start.executor, &trial)?;
-        // A two-way protocol names its servers in what it sends.
-        let is_sent = plan.handover.contains(MAILBOX_FLAG)
-            || matches!(&plan.stdin, Stdin::Open(it) if String::from_utf8_lossy(it).contains(MAILBOX_FLAG));
-        Ok(trial.request.mcp.filter(|_| is_sent || guard::names(&plan, MAILBOX_FLAG)))
+        let (id, request) = (&self.start.executor, &input.request);
+        let server = command(self.repo.root(), self.mailbox)?;
+        let set_up = json!([id, request.model, request.agent.role, input.settings]);
+        let is_passed_on = self.executors.ask_once(&set_up, || {
+            let mut trial = input.clone();
+            trial.request.mcp = Some(server.clone());
+            Ok(names_server(&self.executors.launch(id, &trial)?))
+        })?;
+        Ok(is_passed_on.then_some(server))
     }
+}
+
+fn names_server(plan: &LaunchPlan) -> bool {
+    // A two-way protocol names its servers in what it sends.
+    let is_sent = plan.handover.contains(MAILBOX_FLAG)
+        || matches!(&plan.stdin, Stdin::Open(it) if String::from_utf8_lossy(it).contains(MAILBOX_FLAG));
+    is_sent || guard::names(plan, MAILBOX_FLAG)
 }
 
 /// The arguments say everything, since a runtime may clear a server's environment. Each path is

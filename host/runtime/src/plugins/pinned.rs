@@ -1,12 +1,15 @@
 //! Opening the builds that a run is fixed to, whatever has happened to the config since.
 
-use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
+use serde_json::Value;
 use wave_engine::{Pin, PluginSet};
 use wave_registry::{Lock, Locked, Source, Store};
 use wave_sandbox::executor::{self, LaunchPlan};
@@ -114,27 +117,45 @@ fn cannot_load(pin: &Pin) -> String {
 pub(crate) struct Executors {
     repo: Repo,
     plugins: BTreeMap<String, (Pin, OnceLock<Pinned>)>,
-    /// By digest: set once that guard's native code is in the cache.
-    compiled_guards: BTreeMap<String, OnceLock<()>>,
+    are_guards_compiled: AtomicBool,
+    /// The answers of [`Self::ask_once`].
+    answers: Mutex<HashMap<String, bool>>,
 }
 
 impl Executors {
     pub(crate) fn new(repo: &Repo, plugins: &PluginSet) -> Self {
         let unloaded =
             plugins.executors.iter().map(|(id, pin)| (id.clone(), (pin.clone(), OnceLock::new())));
-        let compiled_guards =
-            plugins.guards.iter().map(|it| (it.digest.clone(), OnceLock::new())).collect();
-        Self { repo: repo.clone(), plugins: unloaded.collect(), compiled_guards }
+        Self {
+            repo: repo.clone(),
+            plugins: unloaded.collect(),
+            are_guards_compiled: AtomicBool::default(),
+            answers: Mutex::default(),
+        }
     }
 
-    /// Puts a guard's native code where watchers find it.
-    pub(crate) fn compile_guard(&self, pin: &Pin) -> Result<()> {
-        let done = self.compiled_guards.get(&pin.digest);
-        if done.and_then(OnceLock::get).is_none() {
-            Pinned::open(&self.repo, pin)?.plugin.compile()?;
-            done.inspect(|done| _ = done.set(()));
+    /// Puts the native code of the run's guards where watchers find it.
+    pub(crate) fn compile_guards(&self, guards: &[Pin]) -> Result<()> {
+        if !self.are_guards_compiled.load(Ordering::Relaxed) {
+            for pin in guards {
+                Pinned::open(&self.repo, pin)?.plugin.compile()?;
+            }
+            self.are_guards_compiled.store(true, Ordering::Relaxed);
         }
         Ok(())
+    }
+
+    /// Remembers what a trial launch has shown, for the many agents that are set up alike.
+    pub(crate) fn ask_once(
+        &self,
+        question: &Value,
+        ask: impl FnOnce() -> Result<bool>,
+    ) -> Result<bool> {
+        let mut answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner);
+        Ok(match answers.entry(question.to_string()) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(unknown) => *unknown.insert(ask()?),
+        })
     }
 
     /// Asks an executor how to start an agent. Its fault is a [`wave_sandbox::Fault`].
