@@ -138,7 +138,7 @@ impl Client {
             None => message.error.is_some(),
         };
         let Some((number, step)) = self.asked.take_if(answers) else {
-            if let Some(stop) = parse_raw::<Stop>(message.result).filter(|_| !self.is_live) {
+            if let Some(stop) = parse_raw::<Stop<'_>>(message.result).filter(|_| !self.is_live) {
                 self.end = Some(End::Judged(self.stopped(&stop, events)));
             }
             return;
@@ -190,9 +190,9 @@ impl Client {
         }
     }
 
-    fn stopped(&mut self, stop: &Stop, events: &mut Vec<Event>) -> Outcome {
+    fn stopped(&mut self, stop: &Stop<'_>, events: &mut Vec<Event>) -> Outcome {
         self.break_off(events);
-        events.extend(stop.usage.as_ref().map(|tokens| Event::Usage(tokens.usage())));
+        events.extend(stop.usage().map(Event::Usage));
         self.count_cost(events);
         stop.outcome()
     }

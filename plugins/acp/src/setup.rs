@@ -144,9 +144,11 @@ impl Setup {
 
     /// Sets the config option of this category, or uses the method that came before options did.
     fn choose(&self, category: &str, older: Step, value: &str) -> Option<Request> {
-        let mut options = self.offers["configOptions"].as_array().into_iter().flatten();
+        let options = self.offers["configOptions"].as_array().into_iter().flatten();
+        // An option need not have a category.
+        let by = |key: &str| options.clone().find(|option| option[key] == category);
         let session = &self.session_id;
-        if let Some(option) = options.find(|option| option["category"] == category) {
+        if let Some(option) = by("category").or_else(|| by("id")) {
             let params = json!({"sessionId": session, "configId": option["id"], "value": value});
             return Some((Step::SetOption, params));
         }

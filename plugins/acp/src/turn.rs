@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use wave_sdk::executor::json::Text;
+use wave_sdk::executor::json::{Text, parse_raw};
 use wave_sdk::executor::{Outcome, OutcomeKind, Usage};
 
 /// The parameters of `session/update`.
@@ -51,12 +51,18 @@ impl Cost<'_> {
 /// The result of `session/prompt`.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(crate) struct Stop {
-    pub(crate) stop_reason: String,
-    pub(crate) usage: Option<Tokens>,
+pub(crate) struct Stop<'a> {
+    stop_reason: String,
+    #[serde(borrow)]
+    usage: Option<&'a RawValue>,
 }
 
-impl Stop {
+impl Stop<'_> {
+    /// The protocol has not settled its shape, so one that is not understood counts as none.
+    pub(crate) fn usage(&self) -> Option<Usage> {
+        parse_raw(self.usage).as_ref().map(Tokens::usage)
+    }
+
     pub(crate) fn outcome(&self) -> Outcome {
         let (kind, detail) = match self.stop_reason.as_str() {
             "end_turn" => (OutcomeKind::Done, ""),
@@ -72,7 +78,7 @@ impl Stop {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(crate) struct Tokens {
+struct Tokens {
     total_tokens: u64,
     input_tokens: u64,
     output_tokens: u64,
@@ -82,7 +88,7 @@ pub(crate) struct Tokens {
 
 impl Tokens {
     /// Agents differ on whether input includes the cache and output the thinking. The total tells.
-    pub(crate) fn usage(&self) -> Usage {
+    fn usage(&self) -> Usage {
         let cached_tokens = self.cached_read_tokens.unwrap_or(0);
         let cache = cached_tokens.saturating_add(self.cached_write_tokens.unwrap_or(0));
         let with_cache = self.input_tokens.saturating_add(cache);

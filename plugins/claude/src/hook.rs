@@ -5,7 +5,7 @@ use wave_sdk::executor::json::{Object, list_at, object_at};
 use wave_sdk::executor::{Command, HookReply, Verdict};
 
 /// The tools that run commands or change files.
-const GUARDED_TOOLS: &str = "Bash|Edit|MultiEdit|Write|NotebookEdit";
+const GUARDED_TOOLS: &str = "Bash|Monitor|Edit|MultiEdit|Write|NotebookEdit";
 
 /// Adds the hooks after the user's own.
 pub(crate) fn install(

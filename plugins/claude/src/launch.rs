@@ -7,6 +7,7 @@ use wave_sdk::workspace::{self, ReadError};
 
 use crate::hook;
 use crate::settings::{BYPASS_PERMISSIONS, Claude, OutputFormat, SystemPromptMode};
+use crate::usage::Meter;
 
 pub(crate) fn plan(claude: &Claude, request: &LaunchRequest) -> Result<LaunchPlan, String> {
     let mut plan = LaunchPlan::new(&claude.command);
@@ -55,8 +56,8 @@ pub(crate) fn plan(claude: &Claude, request: &LaunchRequest) -> Result<LaunchPla
     if claude.output_format == OutputFormat::Text {
         plan.log_format = LogFormat::Text;
     }
-    if let Some(cost) = request.resume.as_ref().and_then(|resume| resume.usage.cost_usd) {
-        plan.handover = json!(cost).to_string();
+    if let Some(resume) = &request.resume {
+        plan.handover = Meter::handover(resume.usage);
     }
     Ok(plan)
 }

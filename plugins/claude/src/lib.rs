@@ -5,6 +5,7 @@ mod launch;
 mod settings;
 mod stream;
 mod tools;
+mod usage;
 
 use wave_sdk::Grants;
 use wave_sdk::executor::{Executor, HookReply, LaunchPlan, LaunchRequest, ToolCall, Verdict};

@@ -22,14 +22,15 @@ pub(crate) struct Claude {
     pub(crate) agent: Option<String>,
     /// Claude's permission mode, such as `acceptEdits` or `plan`.
     #[serde(default = "permission_mode")]
+    #[schemars(extend("x-wave-means" = "permissions"))]
     pub(crate) permission_mode: String,
     /// The MCP tool that answers permission prompts.
     pub(crate) permission_prompt_tool: Option<String>,
     /// How hard the model thinks.
-    #[schemars(extend("enum" = ["low", "medium", "high", "max"]))]
+    #[schemars(extend("enum" = ["low", "medium", "high", "xhigh", "max"], "x-wave-means" = "effort"))]
     pub(crate) effort: Option<String>,
     /// The number of turns after which Claude stops.
-    #[schemars(range(min = 1, max = u32::MAX))]
+    #[schemars(range(min = 1, max = u32::MAX), extend("x-wave-means" = "turns"))]
     pub(crate) max_turns: Option<u32>,
     /// Files that define MCP servers.
     #[serde(default)]

@@ -3,9 +3,10 @@
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use wave_sdk::executor::json::{Text, parse_line, parse_raw};
-use wave_sdk::executor::{Event, Exit, Outcome, OutcomeKind, Session, Tail, ToolResult, Usage};
+use wave_sdk::executor::{Event, Exit, Outcome, OutcomeKind, Session, Tail, ToolResult};
 
 use crate::tools;
+use crate::usage::{Meter, Tokens, Totals};
 
 /// Claude's own refusal names a flag that the user never wrote.
 const REFUSED_AS_ROOT: &str = "Claude refuses the permission mode `bypassPermissions` as root; \
@@ -30,6 +31,8 @@ struct Line<'a> {
     errors: Vec<Text<'a>>,
     api_error_status: Option<u16>,
     usage: Option<Tokens>,
+    #[serde(rename = "modelUsage")]
+    totals: Option<&'a RawValue>,
     total_cost_usd: Option<f64>,
 }
 
@@ -66,15 +69,6 @@ struct RateLimit<'a> {
     resets_at: Option<u64>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Tokens {
-    input_tokens: u64,
-    cache_creation_input_tokens: Option<u64>,
-    cache_read_input_tokens: Option<u64>,
-    output_tokens: u64,
-}
-
 /// What the last `result` event said went wrong.
 struct Failure {
     /// The class, where a structured field gave it.
@@ -87,10 +81,7 @@ struct Failure {
 pub(crate) struct Stream {
     session_id: String,
     has_spoken: bool,
-    /// Claude's cost is a running total, which includes the runs that were resumed.
-    cost_so_far: Option<f64>,
-    /// The tokens reported from this turn's messages, and the id of the last of those.
-    counted: (Usage, String),
+    meter: Meter,
     /// The class of the API error that the turn has run into.
     api_error: Option<OutcomeKind>,
     resets_at: Option<u64>,
@@ -100,7 +91,7 @@ pub(crate) struct Stream {
 
 impl Session for Stream {
     fn new(handover: &str) -> Self {
-        Self { cost_so_far: serde_json::from_str(handover).ok(), ..Self::default() }
+        Self { meter: Meter::new(handover), ..Self::default() }
     }
 
     fn stdout(&mut self, line: &str, events: &mut Vec<Event>) {
@@ -158,8 +149,10 @@ impl Stream {
                 _ => None,
             };
         }
-        let usage = is_own.then(|| self.count(&line.message)).flatten();
-        for block in line.message.content {
+        let Message { content, id, usage } = line.message;
+        let tokens = usage.filter(|_| !line.is_api_error_message);
+        let usage = tokens.and_then(|tokens| self.meter.message(&id, &tokens, is_own));
+        for block in content {
             events.push(match (&*line.kind, &*block.kind, is_own) {
                 ("assistant", "text", true) => {
                     self.has_spoken = true;
@@ -180,18 +173,6 @@ impl Stream {
         events.extend(usage.map(Event::Usage));
     }
 
-    /// A message's tokens, so that a run which never gets to its result is not counted as free.
-    /// Each of its blocks repeats them.
-    fn count(&mut self, message: &Message<'_>) -> Option<Usage> {
-        let (total, last_id) = &mut self.counted;
-        let usage = message.usage.as_ref().filter(|_| *message.id != **last_id)?.usage();
-        *last_id = message.id.to_string();
-        total.input_tokens = total.input_tokens.saturating_add(usage.input_tokens);
-        total.cached_tokens = total.cached_tokens.saturating_add(usage.cached_tokens);
-        total.output_tokens = total.output_tokens.saturating_add(usage.output_tokens);
-        Some(usage)
-    }
-
     fn result(&mut self, line: Line<'_>, events: &mut Vec<Event>) {
         let failed = line.is_error || line.subtype.starts_with("error");
         let text = line.result.map(String::from).unwrap_or_default();
@@ -210,25 +191,9 @@ impl Stream {
             }
         }
         if let Some(tokens) = line.usage {
-            events.push(Event::Usage(self.usage(&tokens, line.total_cost_usd)));
+            let totals: Totals = parse_raw(line.totals).unwrap_or_default();
+            events.push(Event::Usage(self.meter.result(&tokens, &totals, line.total_cost_usd)));
         }
-    }
-
-    /// What the turn consumed beyond that which its messages have reported.
-    fn usage(&mut self, tokens: &Tokens, total_cost: Option<f64>) -> Usage {
-        let earlier = Usage { cost_usd: self.cost_so_far, ..std::mem::take(&mut self.counted.0) };
-        self.cost_so_far = total_cost.or(self.cost_so_far);
-        Usage { cost_usd: total_cost, ..tokens.usage() }.since(earlier)
-    }
-}
-
-impl Tokens {
-    fn usage(&self) -> Usage {
-        let cached_tokens = self.cache_read_input_tokens.unwrap_or(0);
-        let newly_cached = self.cache_creation_input_tokens.unwrap_or(0);
-        let input_tokens =
-            self.input_tokens.saturating_add(cached_tokens).saturating_add(newly_cached);
-        Usage { input_tokens, cached_tokens, output_tokens: self.output_tokens, cost_usd: None }
     }
 }
 

@@ -28,6 +28,8 @@ pub(crate) fn call(id: &str, name: &str, input: Option<&RawValue>) -> ToolCall {
     let input = || parse_raw::<Input<'_>>(input).unwrap_or_default();
     call.kind = match name {
         "Bash" => "shell",
+        // It runs a command in the background, or else only listens to a socket.
+        "Monitor" if input().command.is_some() => "shell",
         "Read" => "read",
         "Edit" | "MultiEdit" | "Write" | "NotebookEdit" => "write",
         _ => "other",

@@ -47,14 +47,7 @@ pub(crate) fn answer(verdict: Verdict) -> HookReply {
         Verdict::Allow | Verdict::Block(_) => return verdict.into(),
     };
     let output = json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}});
-    HookReply {
-        stdout: format!(
-            "{output}
-"
-        ),
-        stderr: String::new(),
-        exit_code: 0,
-    }
+    HookReply { stdout: format!("{output}\n"), stderr: String::new(), exit_code: 0 }
 }
 
 pub(crate) fn read(payload: &str) -> Result<ToolCall, String> {

@@ -19,6 +19,7 @@ pub(crate) fn plan(codex: &Codex, request: &LaunchRequest) -> Result<LaunchPlan,
     let no_approvals = (confinement != Confinement::Unconfined).then_some("approval_policy=never");
     // A login shell's profile may reset PATH, which is how the agent finds `wave`.
     let no_login = (!codex.overrides("allow_login_shell")).then_some("allow_login_shell=false");
+    let effort = codex.effort.as_ref().map(|it| format!("model_reasoning_effort={}", json!(it)));
     // Skills are only read, which needs no flag. In a worktree they may be behind a symbolic link,
     // and Codex's sandbox runs nothing if a writable folder is.
     let dirs = codex.add_dirs.iter().chain(&request.writable_dirs);
@@ -33,6 +34,7 @@ pub(crate) fn plan(codex: &Codex, request: &LaunchRequest) -> Result<LaunchPlan,
         .option("--profile", &codex.profile_name)
         .option("-c", no_approvals)
         .option("-c", no_login)
+        .option("-c", effort)
         .option("-c", codex.config.iter().chain(&hooks).chain(&mcp))
         // Without this flag, Codex skips the hook and does not say so.
         .flag("--dangerously-bypass-hook-trust", !hooks.is_empty())

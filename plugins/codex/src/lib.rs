@@ -17,7 +17,11 @@ struct Codex {
     command: String,
     /// What the agent's commands may write.
     #[serde(default)]
+    #[schemars(extend("x-wave-means" = "permissions"))]
     sandbox: Sandbox,
+    /// How hard the model thinks, such as `low` or `high`.
+    #[schemars(extend("x-wave-means" = "effort"))]
+    effort: Option<String>,
     /// The Codex profile to use, which is the file `$CODEX_HOME/<name>.config.toml`.
     profile_name: Option<String>,
     /// Overrides of Codex's configuration, each as `key=value`.

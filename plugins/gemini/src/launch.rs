@@ -16,6 +16,8 @@ use crate::{ApprovalMode, Gemini, OutputFormat, tools};
 /// The variables that the plan sets and the script restores.
 pub(crate) const BORROWED: [&str; 2] = ["GEMINI_CLI_HOME", "NODE_OPTIONS"];
 const HOME: &str = "gemini-home";
+const ESCAPE_NOTE: &str =
+    "The backslash before each at sign above is only an escape. Leave it out of what you write.";
 
 pub(crate) fn plan(gemini: &Gemini, request: &LaunchRequest) -> Result<LaunchPlan, String> {
     let mode = match gemini.approval_mode {
@@ -30,7 +32,10 @@ pub(crate) fn plan(gemini: &Gemini, request: &LaunchRequest) -> Result<LaunchPla
         .option("--include-directories", folders)
         .option("--resume", request.resume.as_ref().map(|resume| &resume.session_id))
         // This follows stdin. A system prompt file would replace Gemini's own.
-        .args(&[&format!("--prompt={}", request.system_prompt)]);
+        .args(&[&format!("--prompt={}", literal(&request.system_prompt))]);
+    if request.prompt.contains('@') {
+        plan.file(request, "stdin", format!("{}\n\n{ESCAPE_NOTE}", literal(&request.prompt)));
+    }
     add_home(&mut plan, gemini, request)?;
 
     plan.limits = Limits::from_setting("gemini.maxTurns", gemini.max_turns, request.budget);
@@ -42,6 +47,12 @@ pub(crate) fn plan(gemini: &Gemini, request: &LaunchRequest) -> Result<LaunchPla
         plan.log_format = LogFormat::Text;
     }
     Ok(plan)
+}
+
+/// Gemini takes `@word` for the name of a file. It rewrites the word, and pastes in any file whose
+/// name is like it.
+fn literal(text: &str) -> String {
+    text.replace('@', "\\@")
 }
 
 fn add_home(plan: &mut LaunchPlan, gemini: &Gemini, request: &LaunchRequest) -> Result<(), String> {

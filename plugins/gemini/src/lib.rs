@@ -22,13 +22,14 @@ struct Gemini {
     /// What runs without `allowedTools`: reads with `default`, edits too with `auto_edit`, and
     /// every tool with `yolo`.
     #[serde(default)]
+    #[schemars(extend("x-wave-means" = "permissions"))]
     approval_mode: ApprovalMode,
     /// Further tools that the agent may use, by name.
     #[serde(default = "shell")]
     #[schemars(extend("x-wave-merge" = "replace"))]
     allowed_tools: Vec<String>,
     /// The number of turns after which Gemini stops.
-    #[schemars(range(min = 1, max = u32::MAX))]
+    #[schemars(range(min = 1, max = u32::MAX), extend("x-wave-means" = "turns"))]
     max_turns: Option<u32>,
     /// More folders that the agent's file tools may use.
     #[serde(default)]

@@ -96,15 +96,25 @@ fn config(
     if let Some(mcp) = request.mcp.as_ref().filter(|_| opencode.attach.is_none()) {
         let server = json!({"type": "local", "command": mcp.argv()});
         object_at(&mut config, "mcp")?.insert("wave".into(), server);
-        // `run` cannot ask, so the tools are approved unless the agent has a rule for them.
-        let rules = rules_at(object_at(object_at(&mut config, "agent")?, name)?, "permission")?;
-        rules.entry("wave_*").or_insert("allow".into());
+        let agent = object_at(object_at(&mut config, "agent")?, name)?;
+        approve_tools(rules_at(agent, "permission")?, request);
     }
     if let Some(path) = hook_path {
         let path = path.replace('%', "%25").replace('#', "%23").replace('?', "%3F");
         list_at(&mut config, "plugin")?.push(format!("file://{path}").into());
     }
     Ok(config.into())
+}
+
+/// `run` cannot ask, so the tools are approved unless the agent has a rule for them. Each is named,
+/// since `wave_*` would also match those of a server called `wave_other`.
+fn approve_tools(rules: &mut Object, request: &LaunchRequest) {
+    if rules.contains_key("wave_*") {
+        return;
+    }
+    for (_, tool) in request.attributes.iter().filter(|(name, _)| name == "mcp-tool") {
+        rules.entry(format!("wave_{tool}")).or_insert("allow".into());
+    }
 }
 
 fn is_within(dir: &str, parent: &str) -> bool {

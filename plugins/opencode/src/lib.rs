@@ -31,10 +31,10 @@ struct OpenCode {
     #[serde(default)]
     files: Vec<String>,
     /// The number of steps after which OpenCode tells the model to stop.
-    #[schemars(range(min = 1, max = u32::MAX))]
+    #[schemars(range(min = 1, max = u32::MAX), extend("x-wave-means" = "turns"))]
     steps: Option<u32>,
     /// The agent's permissions: rules by tool, or one action for all.
-    #[schemars(extend("type" = ["object", "string"]))]
+    #[schemars(extend("type" = ["object", "string"], "x-wave-means" = "permissions"))]
     permission: Option<Value>,
     /// Files of further instructions. An entry that is a sentence joins the agent's prompt.
     #[serde(default)]

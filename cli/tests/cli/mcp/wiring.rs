@@ -45,8 +45,10 @@ fn the_prompt_names_the_tools_only_where_the_runtime_gets_them() {
 
 #[test]
 fn opencode_approves_the_tools_unless_the_user_has_a_rule_for_them() {
+    let each_by_name = json!({"*": "ask", "wave_ask": "deny", "wave_inbox": "allow",
+        "wave_post": "allow", "wave_claim": "allow", "wave_propose": "allow"});
     for (permission, expected) in [
-        (json!({"*": "ask"}), json!({"*": "ask", "wave_*": "allow"})),
+        (json!({"*": "ask", "wave_ask": "deny"}), each_by_name),
         (json!({"wave_*": "deny"}), json!({"wave_*": "deny"})),
     ] {
         let (scene, ..) =

@@ -67,6 +67,23 @@ fn opencode_completes_an_agent_over_acp() {
     completes_an_agent(&executor, |it| assert_eq!(it.usage.input_tokens, Some(INPUT_TOKENS)));
 }
 
+#[test]
+#[ignore = "needs the vendors' CLIs, node and unshare"]
+fn gemini_pastes_no_file_for_a_word_with_an_at_sign() {
+    offline(|network| {
+        let team = Team::new(&network, [("A1", vec![rename_fruit("A1"), Step::text(DONE)])]);
+        team.world.write("types/notes.txt", "nobody asked for this\n");
+        team.plan(&[("A1", GEMINI)]);
+        let post = "coord post --wave 0 --agent operator --target agent:A1 --kind handoff";
+        team.world.wave(&format!("{post} --summary 'use @types/notes.txt here'")).exits(0);
+
+        team.launch("--max-retries-per-wave 0").exits(0);
+
+        let sent = team.requests("A1").remove(0).conversation;
+        assert!(sent.contains("@types/notes.txt here") && !sent.contains("nobody asked"), "{sent}");
+    });
+}
+
 /// Neither runtime has a way to tell the model of a warning before a call.
 const UNHEARD: [&str; 1] = ["git-stash-any"];
 

@@ -161,6 +161,11 @@ fn the_mode_and_model_are_chosen_in_the_way_that_the_agent_offers() {
     assert_eq!(requests[5].0, "session/prompt");
 
     let mut talk = Talk::start(json!({}), with_model());
+    talk.answer(json!({"protocolVersion": 1}));
+    talk.answer(json!({"sessionId": "s1", "configOptions": [{"id": "model"}]}));
+    assert_eq!(talk.asked()["params"]["configId"], "model");
+
+    let mut talk = Talk::start(json!({}), with_model());
     talk.answer(json!({"protocolVersion": 1})).answer(json!({"sessionId": "s1"}));
     assert_eq!(talk.outcome().detail, "it offers no models; put {model} in `acp.args`");
 
@@ -354,6 +359,13 @@ fn tokens_add_up_however_the_agent_counts_its_cache() {
             Usage { input_tokens: 100, cached_tokens: 30, output_tokens: 25, cost_usd: None };
         assert_eq!(talk.events[0], Event::Usage(usage));
     }
+}
+
+#[test]
+fn usage_in_an_unknown_shape_does_not_fail_the_turn() {
+    let mut talk = Talk::prompted();
+    talk.answer(json!({"stopReason": "end_turn", "usage": {"inputTokens": "many"}}));
+    assert_eq!(talk.outcome().kind, Done);
 }
 
 #[test]

@@ -148,6 +148,23 @@ fn a_resumed_run_reports_only_its_own_usage() {
 }
 
 #[test]
+fn the_tokens_of_claudes_sub_agents_count_once() {
+    let tokens = |input, output| json!({"input_tokens": input, "output_tokens": output});
+    let message = |id, parent: Value, input| json!({"type": "assistant", "parent_tool_use_id": parent, "message": {"id": id, "usage": tokens(input, 1)}});
+    let result = |input, output| json!({"type": "result", "usage": tokens(100, 20), "modelUsage": {"m": {"inputTokens": input, "outputTokens": output}}});
+    let (own, sub) = (message("m1", json!(null), 100), message("m2", json!("t1"), 7000));
+    let stream = [own.clone(), sub.clone(), own, sub, result(7100, 50), result(7200, 70)];
+    for (seen, expected) in [(4, (7100, 2)), (5, (7100, 50)), (6, (7200, 70))] {
+        let add = |(input, output), event| match event {
+            Event::Usage(usage) => (input + usage.input_tokens, output + usage.output_tokens),
+            _ => (input, output),
+        };
+        let events = events("claude", &lines(&stream[..seen]));
+        assert_eq!(events.into_iter().fold((0, 0), add), expected);
+    }
+}
+
+#[test]
 fn the_longest_line_fits_the_limits() {
     for (executor, template) in [
         ("claude", r#"{"type":"assistant","message":{"content":[{"type":"text","text":"\n@"}]}}"#),

@@ -34,6 +34,16 @@ fn by_default_it_may_edit_and_use_the_shell() {
 }
 
 #[test]
+fn an_at_sign_is_not_taken_for_the_start_of_a_file_name() {
+    let plan = |prompt: &str| {
+        let request = LaunchRequest { prompt: prompt.into(), ..request() };
+        launch(&plugin("gemini"), json!({}), request).unwrap()
+    };
+    assert!(plan("Use @types/node").own_prompt().unwrap().content.starts_with(r"Use \@types/node"));
+    assert!(plan("Use node").own_prompt().is_none());
+}
+
+#[test]
 fn the_hooks_are_in_a_home_that_needs_no_script_to_be_read() {
     let own = json!({"maxTurns": 7, "settingsJson": {"hooks": {"BeforeTool": ["mine"]}}});
     let request = LaunchRequest { overlay_dir: "/my \"o\" #é".into(), ..guarded() };

@@ -23,6 +23,7 @@ fn claude_gets_ours_beside_the_users_own() {
     let plan = plan("claude", json!({"hooksJson": {"PreToolUse": [own]}}));
     let hooks = &json_file(&plan, "claude-settings.json")["hooks"]["PreToolUse"];
     assert_eq!(hooks[0], own);
+    assert!(hooks[1]["matcher"].as_str().unwrap().starts_with("Bash|Monitor|"));
     assert_eq!(hooks[1]["hooks"], json!([{"type": "command", "command": SHELL_LINE}]));
     for event in ["PostToolUse", "PostToolUseFailure"] {
         let hooks = &json_file(&plan, "claude-settings.json")["hooks"][event];
@@ -61,6 +62,8 @@ fn payloads_become_neutral_tool_calls() {
     let piped = format!("apply_patch <<'EOF'\n{patch}EOF");
     for (executor, payload, kind, command, paths) in [
         ("claude", native("Bash", ls.clone()), "shell", Some("ls"), &[][..]),
+        ("claude", native("Monitor", ls.clone()), "shell", Some("ls"), &[]),
+        ("claude", native("Monitor", json!({"ws": {}})), "other", None, &[]),
         ("claude", native("Edit", json!({"file_path": "a"})), "write", None, &["a"]),
         ("claude", native("mcp__x__y", json!({"command": 7})), "other", None, &[]),
         ("codex", native("Bash", ls.clone()), "shell", Some("ls"), &[]),
