@@ -206,6 +206,29 @@ fn a_vendors_cli_gets_the_settings_and_its_tokens_are_reported() {
 }
 
 #[test]
+fn each_executor_says_which_of_its_settings_the_flags_stand_for() {
+    let bench = bench(&["solved"]);
+    bench.script("tools/agent", r#"cat > /dev/null; echo "$@" > ../../arguments"#);
+    let solve = |folder: &str, flags: &str| {
+        let prepare = format!("{HARNESS} prepare --instance solved {LOCAL} --work-dir {folder}");
+        bench.wave(&prepare).exits(0);
+        let team = "--arm single-agent --model scripted --max-turns 9";
+        bench.wave(&format!("{HARNESS} solve --work-dir {folder} {team} {flags}"))
+    };
+    for (executor, permissions, expected) in [
+        ("claude", "plan", &["--permission-mode plan", "--max-turns 9", "--effort high"][..]),
+        ("gemini", "yolo", &["--approval-mode yolo"]),
+        ("codex", r#"'{"sandbox":"read-only"}'"#, &["--sandbox read-only"]),
+    ] {
+        let flags = format!("--executor {executor} --tool-permissions {permissions}");
+        solve(executor, &format!("{flags} --executor-command tools/agent")).exits(0);
+        let arguments = bench.read("arguments");
+        assert!(expected.iter().all(|it| arguments.contains(it)), "{arguments}");
+    }
+    solve("other", "--executor-command 'tools/agent --oss'").says("only the program for codex");
+}
+
+#[test]
 fn an_arm_that_is_stopped_still_reports_its_tokens() {
     let bench = bench(&["solved"]);
     bench.script(
@@ -246,7 +269,11 @@ fn an_arm_that_is_stopped_while_it_waits_out_a_rate_limit_says_so() {
 fn the_real_claude_and_codex_solve_a_task() {
     offline(|network| {
         for (cli, model_id, permissions) in [
-            ("claude", "claude-sonnet-4-6", "Read,Edit,Bash"),
+            (
+                "claude",
+                "claude-sonnet-4-6",
+                r#"'{"permissionMode":"acceptEdits","allowedTools":["Bash"]}'"#,
+            ),
             ("codex", "gpt-5.5", "workspace-write"),
         ] {
             let steps = vec![

@@ -102,10 +102,10 @@ pub(crate) struct TeamArgs {
     /// Its program [default: the executor's own]
     #[arg(long, value_name = "COMMAND")]
     executor_command: Option<String>,
-    /// Codex's sandbox, or Claude's permission mode or allowed tools
+    /// The executor's permission mode or sandbox, or a JSON object of its settings
     #[arg(long, value_name = "TEXT", default_value = "default")]
     tool_permissions: String,
-    /// For Codex and Claude; `default` leaves it to them
+    /// For an executor that has such a setting; `default` leaves it alone
     #[arg(long, value_name = "TEXT", default_value = "high")]
     reasoning_effort: String,
     /// The arm's time

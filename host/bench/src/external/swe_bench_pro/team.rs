@@ -3,14 +3,17 @@
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
+use wave_runtime::plugins::{Catalog, Pinned};
+use wave_runtime::{Address, Repo};
+use wave_sandbox::Settings;
+use wave_sandbox::executor::Input;
 
 use super::wave_file::{Member, TARGET};
 use super::{PLAN_DIR, program};
 use crate::external::{Arm, files};
 
-const CLAUDE_MODES: [&str; 4] = ["bypassPermissions", "acceptEdits", "dontAsk", "plan"];
 /// Asks for the executor's own default.
 const DEFAULT: &str = "default";
 
@@ -23,11 +26,11 @@ pub struct Team {
     pub model: String,
     /// Their executor.
     pub executor: String,
-    /// Its program, in a shell's words. Only the `command` executor takes arguments.
+    /// Its program, in a shell's words. Arguments need an executor that has `args`.
     pub command: Option<String>,
-    /// Codex's sandbox; Claude's permission mode or its allowed tools; or `default`.
+    /// The executor's permission mode, a JSON object of its settings, or `default`.
     pub tool_permissions: String,
-    /// For Codex and Claude, unless it is `default`.
+    /// For an executor that has such a setting, unless it is `default`.
     pub reasoning_effort: String,
     /// For the whole launch.
     pub time_limit: Duration,
@@ -58,8 +61,11 @@ impl Team {
         let catalog = json!({ "families": { TARGET: { "benchmarks": { TARGET: {} } } } });
         files::write(&plan.join("catalog.json"), catalog.to_string())?;
 
-        let mut executors = json!({ "default": self.executor, "profiles": self.profiles()? });
-        executors[&self.executor] = self.executor_settings(root)?;
+        let offered = Catalog::for_lane(&Repo::at(root)?, &Address::default())?;
+        let (_, executor) = offered.named(&self.executor)?;
+        let profiles = self.profiles(&executor)?;
+        let mut executors = json!({ "default": self.executor, "profiles": profiles });
+        executors[&self.executor] = self.executor_settings(root, &executor)?.into();
         let config = json!({
             // Under tmux, the agents would not be in the process tree that the deadline ends.
             "sessionBackend": "process",
@@ -88,7 +94,7 @@ impl Team {
 
     /// A profile for each agent. Their turns add up to the limit: the first has what the others,
     /// with a tenth each, leave.
-    fn profiles(&self) -> Result<Value> {
+    fn profiles(&self, executor: &Pinned) -> Result<Value> {
         let members = Member::of(self.arm);
         let (share, others) = ((self.max_turns / 10).max(1), members.len() as u32 - 1);
         ensure!(
@@ -100,53 +106,52 @@ impl Team {
             let turns = if place == 0 { self.max_turns - share * others } else { share };
             let mut profile =
                 json!({ "id": self.executor, "model": self.model, "budget": { "turns": turns } });
-            match self.executor.as_str() {
-                "claude" => profile["claude"] = json!({ "maxTurns": turns }),
-                "opencode" => profile["opencode"] = json!({ "steps": turns }),
-                _ => {}
+            if let Some(key) = setting_for(executor, "turns") {
+                profile[&self.executor] = json!({ key: turns });
             }
             (member.id.to_lowercase(), profile)
         };
         Ok(members.iter().enumerate().map(profile).collect())
     }
 
-    fn executor_settings(&self, root: &Path) -> Result<Value> {
-        let mut settings = self.command_settings(root)?;
-        let [permissions, effort] = [&self.tool_permissions, &self.reasoning_effort]
-            .map(|value| Some(value.as_str()).filter(|value| *value != DEFAULT));
-        match self.executor.as_str() {
-            "codex" => {
-                settings["sandbox"] = json!(permissions);
-                let effort = effort.map(|it| format!("model_reasoning_effort={}", json!(it)));
-                settings["config"] = json!(effort.as_slice());
-            }
-            "claude" => {
-                settings["effort"] = json!(effort);
-                match permissions {
-                    Some(tools) if !CLAUDE_MODES.contains(&tools) => {
-                        settings["permissionMode"] = json!("acceptEdits");
-                        settings["allowedTools"] = json!([tools]);
-                    }
-                    mode => settings["permissionMode"] = json!(mode),
-                }
-            }
-            _ => {}
+    fn executor_settings(&self, root: &Path, executor: &Pinned) -> Result<Settings> {
+        let mut settings = self.command_settings(root, executor)?;
+        let mut set = |meaning, value: &str| {
+            let key = setting_for(executor, meaning).filter(|_| value != DEFAULT);
+            settings.extend(key.map(|key| (key.into(), value.into())));
+        };
+        set("effort", &self.reasoning_effort);
+        if self.tool_permissions.starts_with('{') {
+            let given = serde_json::from_str::<Settings>(&self.tool_permissions);
+            settings.extend(given.context("--tool-permissions is not a JSON object")?);
+        } else {
+            set("permissions", &self.tool_permissions);
         }
         Ok(settings)
     }
 
-    fn command_settings(&self, root: &Path) -> Result<Value> {
-        let Some(command) = &self.command else { return Ok(json!({})) };
+    fn command_settings(&self, root: &Path, executor: &Pinned) -> Result<Settings> {
+        let Some(command) = &self.command else { return Ok(Settings::new()) };
         let words = shlex::split(command).context("--executor-command has an open quote")?;
         let (first, args) = words.split_first().context("--executor-command is empty")?;
-        let mut settings = json!({ "command": program(root, first) });
-        match args {
-            _ if self.executor == "command" => settings["args"] = json!(args),
-            [] => {}
-            // The executor adds these itself.
-            [verb] if ["exec", "run", "-p"].contains(&verb.as_str()) => {}
-            _ => bail!("--executor-command must be only the program for {}", self.executor),
+        let mut settings = Settings::from_iter([("command".into(), program(root, first).into())]);
+        if executor.plugin.manifest().settings["properties"]["args"].is_object() {
+            settings.insert("args".into(), json!(args));
+        } else if !args.is_empty() {
+            // Words that the executor adds itself, such as a subcommand, do no harm.
+            let plan = executor.plugin.launch(&Input::default(), &executor.access)?.value;
+            let id = &self.executor;
+            ensure!(
+                plan.args.starts_with(args),
+                "--executor-command must be only the program for {id}"
+            );
         }
         Ok(settings)
     }
+}
+
+/// The setting that the executor's schema marks as having this meaning.
+fn setting_for<'a>(executor: &'a Pinned, meaning: &str) -> Option<&'a str> {
+    let settings = executor.plugin.manifest().settings["properties"].as_object()?;
+    settings.iter().find(|(_, schema)| schema["x-wave-means"] == meaning).map(|(key, _)| &**key)
 }
