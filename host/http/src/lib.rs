@@ -1,8 +1,14 @@
 //! What every HTTP client of `wave` has in common. It does not know whom they call.
 
 use std::net::IpAddr;
+use std::thread;
+use std::time::Duration;
 
+use reqwest::header::RETRY_AFTER;
 use reqwest::{Client, ClientBuilder, Response, Url};
+
+const RETRIES: usize = 2;
+const MAX_PAUSE_SECONDS: u64 = 60;
 
 /// A client that has TLS and says who it is. Time limits and redirects are the caller's to choose.
 pub fn client() -> ClientBuilder {
@@ -16,6 +22,20 @@ pub fn client() -> ClientBuilder {
 pub fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
     host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+}
+
+/// Sends again, after the pause that it asks for, to a server that is busy. It blocks.
+pub fn retrying<E>(send: impl Fn() -> Result<Response, E>) -> Result<Response, E> {
+    for _ in 0..RETRIES {
+        let response = send()?;
+        if !matches!(response.status().as_u16(), 429 | 502..=504) {
+            return Ok(response);
+        }
+        let asked = response.headers().get(RETRY_AFTER).and_then(|it| it.to_str().ok());
+        let seconds = asked.and_then(|it| it.trim().parse().ok()).unwrap_or(1);
+        thread::sleep(Duration::from_secs(MAX_PAUSE_SECONDS.min(seconds)));
+    }
+    send()
 }
 
 /// Reads a body, and stops as soon as it has more than `limit` bytes. A longer result than that is

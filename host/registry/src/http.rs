@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use reqwest::header::HeaderName;
 use reqwest::redirect::{Attempt, Policy};
-use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, Url};
+use reqwest::{Body, Client, Method, RequestBuilder, Response, StatusCode, Url};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::runtime::Runtime;
@@ -18,6 +18,8 @@ pub type OnProgress<'a> = &'a dyn Fn(u64, Option<u64>);
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(120);
+/// An upload shows no progress, so it is given the time that it takes at this speed.
+const SLOWEST_BYTES_PER_SECOND: u64 = 16 << 10;
 const MAX_REDIRECTS: usize = 10;
 
 /// The body at `url`, which must be HTTPS or on this machine, and at most `limit` bytes.
@@ -29,6 +31,7 @@ pub(crate) struct Http {
     client: Client,
     runtime: Runtime,
     started_plain: bool,
+    silence: Duration,
 }
 
 impl Http {
@@ -47,7 +50,6 @@ impl Http {
         let builder = || {
             let builder = wave_http::client()
                 .connect_timeout(CONNECT_TIMEOUT)
-                .read_timeout(SILENCE_TIMEOUT)
                 .referer(false)
                 .redirect(Policy::custom(redirect));
             if is_loopback(first) { builder.no_proxy() } else { builder }
@@ -60,7 +62,7 @@ impl Http {
         let client = client.map_err(failed(first))?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(Error::file("start a request to", shown(first).as_ref()))?;
-        Ok(Self { client, runtime, started_plain })
+        Ok(Self { client, runtime, started_plain, silence: SILENCE_TIMEOUT })
     }
 
     pub(crate) fn get(&self, url: &Url) -> Result<Reply<'_>> {
@@ -71,21 +73,42 @@ impl Http {
         &self,
         method: Method,
         url: &Url,
-        prepare: impl FnOnce(RequestBuilder) -> RequestBuilder,
+        prepare: impl Fn(RequestBuilder) -> RequestBuilder,
     ) -> Result<Reply<'_>> {
         if !is_safe(url, self.started_plain) {
             return Err(Error::Server { url: shown(url), answer: "is not HTTPS".into() });
         }
-        let request = prepare(self.client.request(method, url.clone()));
-        let response =
-            self.runtime.block_on(async { request.send().await }).map_err(failed(url))?;
-        Ok(Reply { runtime: &self.runtime, url: url.clone(), response })
+        let response = wave_http::retrying(|| {
+            let request = prepare(self.client.request(method.clone(), url.clone()));
+            let request = request.build().map_err(failed(url))?;
+            let bytes = request.body().and_then(Body::as_bytes).map_or(0, <[u8]>::len);
+            let upload = Duration::from_secs(bytes as u64 / SLOWEST_BYTES_PER_SECOND);
+            self.wait(url, upload, async { self.client.execute(request).await })
+        })?;
+        Ok(Reply { http: self, url: url.clone(), response })
+    }
+
+    /// reqwest's own limit on silence would run while a request is being sent.
+    fn wait<T>(
+        &self,
+        url: &Url,
+        extra: Duration,
+        answer: impl Future<Output = reqwest::Result<T>>,
+    ) -> Result<T> {
+        let limit = self.silence + extra;
+        match self.runtime.block_on(async { tokio::time::timeout(limit, answer).await }) {
+            Ok(answer) => answer.map_err(failed(url)),
+            Err(_) => {
+                let answer = format!("sent nothing for {} seconds", limit.as_secs());
+                Err(Error::Server { url: shown(url), answer })
+            }
+        }
     }
 }
 
 /// A response whose body has not been read.
 pub(crate) struct Reply<'a> {
-    runtime: &'a Runtime,
+    http: &'a Http,
     url: Url,
     response: Response,
 }
@@ -134,9 +157,7 @@ impl Reply<'_> {
             return Err(too_large());
         }
         let mut body = Vec::new();
-        while let Some(chunk) =
-            self.runtime.block_on(self.response.chunk()).map_err(failed(&self.url))?
-        {
+        while let Some(chunk) = self.http.wait(&self.url, Duration::ZERO, self.response.chunk())? {
             if body.len() + chunk.len() > limit {
                 return Err(too_large());
             }
@@ -162,7 +183,51 @@ fn failed(url: &Url) -> impl FnOnce(reqwest::Error) -> Error {
 
 #[cfg(test)]
 mod tests {
+    use std::io::{BufRead, BufReader, Read, Write, copy, sink};
+    use std::net::TcpListener;
+    use std::thread;
+
     use super::*;
+
+    /// Gives each answer to one request of `length` bytes, after `delay`, and then says nothing.
+    fn serve(length: u64, delay: Duration, answers: &'static [&str]) -> (Http, Url) {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}/", listener.local_addr().unwrap()).parse().unwrap();
+        thread::spawn(move || {
+            let mut open = Vec::new();
+            for answer in answers {
+                let mut stream = BufReader::new(listener.accept().unwrap().0);
+                (&mut stream).lines().map(Result::unwrap).find(String::is_empty);
+                thread::sleep(delay);
+                assert_eq!(copy(&mut (&mut stream).take(length), &mut sink()).unwrap(), length);
+                write!(stream.get_mut(), "HTTP/1.1 {answer}\r\nConnection: close\r\n\r\n").unwrap();
+                open.push(stream);
+            }
+            loop {
+                thread::park();
+            }
+        });
+        (Http::for_url(&url).unwrap(), url)
+    }
+
+    #[test]
+    fn an_upload_may_outlast_the_limit_on_silence_which_still_holds() {
+        let silence = Duration::from_millis(20);
+        let (http, url) = serve(1 << 20, 5 * silence, &["201 Created\r\nContent-Length: 1"]);
+        let http = Http { silence, ..http };
+        let mut reply = http.send(Method::PUT, &url, |it| it.body(vec![0; 1 << 20])).unwrap();
+        assert_eq!(reply.status(), StatusCode::CREATED);
+        for error in [reply.body(1, &|_, _| {}).err(), http.get(&url).err()] {
+            assert!(error.unwrap().to_string().contains("sent nothing"));
+        }
+    }
+
+    #[test]
+    fn a_busy_server_is_asked_twice_more() {
+        const BUSY: &str = "503 Busy\r\nRetry-After: 0";
+        let (http, url) = serve(0, Duration::ZERO, &[BUSY, BUSY, "200 OK", BUSY, BUSY, BUSY]);
+        assert_eq!([(); 2].map(|()| http.get(&url).unwrap().status().as_u16()), [200, 503]);
+    }
 
     #[test]
     fn plain_http_goes_only_from_loopback_to_loopback() {

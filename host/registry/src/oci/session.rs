@@ -132,10 +132,15 @@ impl Session {
                 asking.query_pairs_mut().extend_pairs(grant).append_pair("refresh_token", &token);
                 let form = asking.query().unwrap_or_default().to_owned();
                 self.http.send(Method::POST, &realm, |request| {
-                    request.header(CONTENT_TYPE, "application/x-www-form-urlencoded").body(form)
+                    request
+                        .header(CONTENT_TYPE, "application/x-www-form-urlencoded")
+                        .body(form.clone())
                 })
             }
-            other => self.http.send(Method::GET, &asking, |it| Pass::basic(other).show(it)),
+            other => {
+                let pass = Pass::basic(other);
+                self.http.send(Method::GET, &asking, |it| pass.show(it))
+            }
         };
         let Issued { token, access_token } = self.admitted(reply?)?.success()?.json()?;
         Ok(token.or(access_token).map_or(Pass::Anonymous, Pass::Bearer))

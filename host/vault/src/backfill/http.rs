@@ -1,10 +1,10 @@
 //! Requests to one GitLab. The token goes to that origin and to no other.
 
 use std::error::Error as _;
+use std::iter;
 use std::time::Duration;
-use std::{iter, thread};
 
-use reqwest::header::{HeaderMap, HeaderValue, RETRY_AFTER};
+use reqwest::header::{HeaderMap, HeaderValue};
 use reqwest::redirect::Policy;
 use reqwest::{Client, Method, StatusCode, Url};
 use tokio::runtime::Runtime;
@@ -15,8 +15,6 @@ use crate::{Error, Result};
 const TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_BODY_BYTES: usize = 8 << 20;
 const MAX_REDIRECTS: usize = 5;
-const RETRIES: usize = 2;
-const MAX_PAUSE_SECONDS: u64 = 60;
 
 pub(super) struct Http {
     base: Url,
@@ -81,22 +79,11 @@ impl Http {
             path.pop_if_empty().extend(["api", "v4"]).extend(segments);
         }
         url.set_query(Some(query));
-        let send = || self.runtime.block_on(self.send(method, &url));
-        for _ in 0..RETRIES {
-            let reply = send()?;
-            if !matches!(reply.status.as_u16(), 429 | 502..=504) {
-                return Ok(reply);
-            }
-            let seconds = reply.number(RETRY_AFTER.as_str()).unwrap_or(1);
-            thread::sleep(Duration::from_secs(seconds.min(MAX_PAUSE_SECONDS)));
-        }
-        send()
-    }
-
-    async fn send(&self, method: &Method, url: &Url) -> Result<Reply, String> {
-        let request = self.client.request(method.clone(), url.clone());
-        let mut response = request.send().await.map_err(causes)?;
-        let body = wave_http::read_past(&mut response, MAX_BODY_BYTES).await.map_err(causes)?;
+        let request = || self.client.request(method.clone(), url.clone());
+        let send = || self.runtime.block_on(async { request().send().await });
+        let mut response = wave_http::retrying(send).map_err(causes)?;
+        let body = wave_http::read_past(&mut response, MAX_BODY_BYTES);
+        let body = self.runtime.block_on(body).map_err(causes)?;
         if body.len() > MAX_BODY_BYTES {
             return Err("the answer is larger than 8 MiB".into());
         }
