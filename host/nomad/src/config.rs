@@ -33,7 +33,7 @@ impl Config {
         Ok(Self {
             namespace: get("NOMAD_NAMESPACE"),
             region: get("NOMAD_REGION"),
-            address: address(get("NOMAD_ADDR").as_deref().unwrap_or(DEFAULT_ADDRESS))?,
+            address: address(get("NOMAD_ADDR"), get("NOMAD_HTTP_AUTH"))?,
             token: get("NOMAD_TOKEN").as_deref().map(token).transpose()?,
             authorities: authorities(get("NOMAD_CACERT"), get("NOMAD_CAPATH"))?,
             identity: identity(get("NOMAD_CLIENT_CERT"), get("NOMAD_CLIENT_KEY"))?,
@@ -54,9 +54,17 @@ impl Config {
     }
 }
 
-fn address(text: &str) -> Result<Url> {
-    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    url.ok_or_else(|| Error::setting("NOMAD_ADDR", "must be a URL such as https://nomad:4646"))
+/// A login is for a proxy in front of the cluster.
+fn address(text: Option<String>, login: Option<String>) -> Result<Url> {
+    let url = Url::parse(text.as_deref().unwrap_or(DEFAULT_ADDRESS)).ok();
+    let url = url.filter(|url| matches!(url.scheme(), "http" | "https"));
+    let mut url = url
+        .ok_or_else(|| Error::setting("NOMAD_ADDR", "must be a URL such as https://nomad:4646"))?;
+    if let Some(login) = login.map(|it| it.replace('%', "%25")) {
+        let (user, password) = login.split_once(':').unwrap_or((&login, ""));
+        url.set_username(user).and(url.set_password(Some(password))).expect("it has a host");
+    }
+    Ok(url)
 }
 
 fn token(text: &str) -> Result<HeaderValue> {

@@ -1,6 +1,6 @@
 use wave_nomad::Client;
 
-use crate::stand_in::config;
+use crate::stand_in::{config, serve};
 
 const NO_PEM: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/Cargo.toml");
 
@@ -36,5 +36,15 @@ fn an_address_is_shown_without_its_password() {
     ] {
         let config = config(&[("NOMAD_ADDR", address)]).unwrap();
         assert_eq!((config.origin(), config.endpoint()), (origin.into(), (host.into(), port)));
+    }
+}
+
+#[test]
+fn a_login_for_a_proxy_goes_with_each_request() {
+    for (login, encoded) in [("me", "bWU6"), ("me:a:%41@", "bWU6YTolNDFA")] {
+        let (client, asked) = serve(&[("NOMAD_HTTP_AUTH", login)], &[(403, "no")]);
+        client.remove("j").unwrap_err();
+        let expected = format!("authorization: basic {}", encoded.to_lowercase());
+        assert!(asked.recv().unwrap().headers.lines().any(|it| it == expected), "{login}");
     }
 }
