@@ -62,7 +62,7 @@ pub(crate) fn collide(one: &str, other: &str) -> bool {
 }
 
 /// The entries are equal, or one covers the file or folder that the other names.
-fn collide_concretely(one: &str, other: &str) -> bool {
+pub(crate) fn collide_concretely(one: &str, other: &str) -> bool {
     let covers_literal = |pattern, literal: &str| !is_glob(literal) && matches(pattern, literal);
     one == other || covers_literal(one, other) || covers_literal(other, one)
 }

@@ -6,6 +6,8 @@ use indexmap::IndexMap;
 use crate::Diagnostics;
 use crate::input::{Node, Object, Source, read_json};
 
+const DIRECTIONS: [&str; 4] = ["higher-is-better", "lower-is-better", "target", "rubric"];
+
 /// The benchmark catalog: the families, by id.
 #[derive(Debug)]
 pub struct Benchmarks(pub IndexMap<String, BenchmarkFamily>);
@@ -72,20 +74,74 @@ fn family(
 
 /// Reads what describes a family or a benchmark, and checks the types of the keys that nothing uses.
 fn description(id: &str, object: &Object<'_>) -> Benchmark {
-    for key in ["summary", "category", "coordinationModel", "goal", "tuningNotes"] {
-        object.text(key);
-    }
+    check_texts(object, &[], &["summary", "category", "coordinationModel", "goal", "tuningNotes"]);
     for key in ["failureModes", "signals"] {
         object.list(key, Node::text);
     }
-    for key in ["primaryMetric", "sotaBaseline", "scoring"] {
-        object.object(key);
-    }
-    for key in ["secondaryMetrics", "paperReferences"] {
-        object.list(key, Node::object);
-    }
+    object.get("primaryMetric").as_ref().and_then(check_metric);
+    object.list("secondaryMetrics", check_metric);
+    object.list("paperReferences", check_paper);
+    object.object("sotaBaseline").inspect(check_baseline);
+    object.object("scoring").inspect(|scoring| {
+        check_texts(scoring, &[], &["primaryMetric", "successCriterion", "rubric", "notes"]);
+    });
     Benchmark {
         title: object.text("title").unwrap_or_else(|| id.to_lowercase()),
         local_cases: object.list("localCases", Node::identifier),
+    }
+}
+
+fn check_metric(node: &Node<'_>) -> Option<()> {
+    let metric = node.object()?;
+    metric.require("id").and_then(|id| id.identifier());
+    check_texts(&metric, &[], &["title", "unit", "summary"]);
+    let direction = metric.get("direction")?;
+    direction.field.choice(&direction.text()?, &DIRECTIONS).map(drop)
+}
+
+fn check_paper(node: &Node<'_>) -> Option<()> {
+    let paper = node.object()?;
+    check_texts(&paper, &["title"], &["id", "url", "summary"]);
+    check_year(&paper)
+}
+
+fn check_baseline(baseline: &Object<'_>) {
+    check_texts(baseline, &["source", "paper", "metric"], &["value", "notes", "url"]);
+    check_year(baseline);
+}
+
+fn check_year(object: &Object<'_>) -> Option<()> {
+    let year = object.get("year")?;
+    match year.int::<i64>(1900)? {
+        ..=9999 => Some(()),
+        _ => year.field.reject("is after 9999", "write the year in four digits"),
+    }
+}
+
+fn check_texts(object: &Object<'_>, required: &[&str], optional: &[&str]) {
+    required.iter().filter_map(|key| object.require(key)).for_each(|node| _ = node.text());
+    optional.iter().for_each(|key| _ = object.text(key));
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn what_describes_a_benchmark_is_checked() {
+        for (benchmark, expected) in [
+            (json!({"scoring": {"successCriterion": ["x"]}}), "successCriterion"),
+            (json!({"scoring": {"rubric": {}}}), "rubric"),
+            (json!({"primaryMetric": {"id": "m", "direction": "up"}}), "higher-is-better"),
+            (json!({"paperReferences": [{"title": "t", "year": 20250}]}), "four digits"),
+            (json!({"sotaBaseline": {"source": "s", "paper": "p"}}), "metric"),
+        ] {
+            let catalog = json!({"families": {"f": {"benchmarks": {"b": benchmark}}}});
+            let problems = Benchmarks::parse(Source::new("c.json", &catalog.to_string()));
+            let shown = problems.unwrap_err().to_string();
+            assert!(shown.contains(expected), "{shown}");
+        }
     }
 }

@@ -103,14 +103,18 @@ impl Rules<'_> {
     }
 }
 
-/// How two entries collide, as the end of a sentence about their owners.
+/// How two entries collide, as the end of a sentence about their owners, with the kind's name.
 fn describe(theirs: &str, ours: &str, file: Option<&String>) -> String {
+    let (wide, narrow) =
+        if pattern::matches(theirs, ours) { (theirs, ours) } else { (ours, theirs) };
     match file {
-        Some(file) => format!("both own `{file}`, through `{theirs}` and `{ours}`"),
-        None if theirs == ours => format!("both own `{ours}`"),
-        None if !pattern::is_glob(ours) && pattern::matches(theirs, ours) => {
-            format!("both own `{ours}`, which `{theirs}` covers")
+        Some(file) => format!("both own `{file}`, through `{theirs}` and `{ours}` (glob-expanded)"),
+        None if theirs == ours => format!("both own `{ours}` (concrete)"),
+        None if pattern::collide_concretely(theirs, ours) => {
+            format!("both own `{narrow}`, which `{wide}` covers (concrete)")
         }
-        None => format!("own `{theirs}` and `{ours}`, which can cover the same files"),
+        None => {
+            format!("own `{theirs}` and `{ours}`, which can cover the same files (glob-prefix)")
+        }
     }
 }

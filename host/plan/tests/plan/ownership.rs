@@ -39,6 +39,14 @@ fn patterns_cover_what_they_say() {
 }
 
 #[test]
+fn a_collision_says_of_which_kind_it_is() {
+    for (other, kind) in [("src/a/b.rs", "(concrete)"), ("**/*.py", "(glob-prefix)")] {
+        let workspace = Workspace::with_wave(&(owning("A1", "src/**") + &owning("A2", other)));
+        workspace.expect(&[("warning[V31]", kind)]);
+    }
+}
+
+#[test]
 fn entries_collide_concretely_or_by_prefix() {
     for (one, other, collide) in [
         ("src/*.rs", "src/*.rs", true),
@@ -68,7 +76,10 @@ fn a_file_that_both_patterns_match_makes_them_collide() {
     let text = owning("A1", "src/a*") + &owning("A2", "src/*z") + &owning("A3", "src/b*");
     let mut workspace = Workspace::with_wave(&text);
     workspace.options.tracked_files = |_| vec!["src/ab".into(), "src/abz".into(), "src/az".into()];
-    workspace.expect(&[("warning[V31]", "both own `src/abz`, through `src/*z` and `src/a*`")]);
+    workspace.expect(&[(
+        "warning[V31]",
+        "both own `src/abz`, through `src/*z` and `src/a*` (glob-expanded)",
+    )]);
     let agents = workspace.plan().waves.remove(0).agents;
     assert!(agents[0].overlaps(&agents[1]) && agents[1].overlaps(&agents[0]));
     assert!(!agents[2].overlaps(&agents[0]) && !agents[2].overlaps(&agents[1]));
