@@ -47,6 +47,11 @@ fn adjudicate(
     let claims = &result.report.claims;
     let admits_gap = !claims.gaps.is_empty()
         || claims.proof.as_ref().is_some_and(|it| it.state == ProofState::Gap);
+    let agent = plan.wave.agent(&agent_id);
+    let is_artifact = |path: &&String| {
+        agent.is_some_and(|it| it.proof_artifacts.iter().any(|it| it.path == **path))
+    };
+    let (artifacts, deliverables): (Vec<_>, Vec<_>) = result.files.keys().partition(is_artifact);
     Some(Adjudication {
         schema_version: 1,
         kind: "wave-closure-adjudication".into(),
@@ -61,7 +66,9 @@ fn adjudicate(
         detail: failure.detail.clone(),
         evidence: vec![
             serde_json::json!({ "kind": "exit-code", "value": result.exit_code }),
-            serde_json::json!({ "kind": "deliverables", "value": result.files.keys().collect::<Vec<_>>() }),
+            serde_json::json!({ "kind": "deliverables", "value": deliverables }),
+            serde_json::json!({ "kind": "proof-artifacts", "value": artifacts }),
+            serde_json::json!({ "kind": "envelope-role", "value": agent.map(|it| it.role) }),
             serde_json::json!({ "kind": "rejected-lines", "value": failure.evidence }),
         ],
         synthesized_signals: Vec::new(),

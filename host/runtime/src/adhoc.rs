@@ -69,7 +69,7 @@ impl Address {
             project: agreed(&self.project, project)?,
             lane: agreed(&self.lane, lane)?,
             run: agreed(&self.run, run)?,
-            dry_run: false,
+            dry_run: self.dry_run,
             wave: self.wave.is_none_or(|wave| wave == 0).then_some(self.wave)?,
         })
     }

@@ -69,7 +69,7 @@ pub fn init(repo: &Repo, only_adopt: bool) -> Result<Initialised> {
         "initMode": done.mode,
         "seededFiles": done.seeded_files,
         "adoptedFiles": done.adopted_files,
-        "history": [{ "at": now(), "action": format!("init-{}", done.mode) }],
+        "history": [{ "at": now(), "action": format!("init-{}", done.mode), "version": env!("CARGO_PKG_VERSION") }],
     });
     files::replace_json(&record, &done.state)?;
     Ok(done)

@@ -49,6 +49,7 @@ mod watch;
 
 pub use context7::planner_briefing;
 pub use desk::{Desk, Judge, Mode, Panel};
+pub use exports::Completions;
 pub use files::{own_program, replace, replace_json, replace_with};
 pub use init::{Initialised, init};
 pub use launch::{

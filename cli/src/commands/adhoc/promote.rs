@@ -38,6 +38,8 @@ pub(super) fn run(repo: &Repo, args: Args) -> Result<Exit> {
     if args.json {
         let mut done = json!(written);
         (done["runId"], done["wave"], done["lane"]) = (json!(run.id()), json!(wave), json!(lane));
+        // Only a valid wave is ever written.
+        done["validationError"] = json!(null);
         return print_json(&done);
     }
     let matrix = written.matrix_json_path.iter().chain(&written.matrix_doc_path);

@@ -64,6 +64,8 @@ pub(super) fn show(repo: &Repo, args: ShowArgs) -> Result<Exit> {
     plan.correct(&outcome.standing);
     if args.json {
         let mut shown = brief::as_json(&run, &plan);
+        shown["launcherStateDir"] = json!(plan.state_dir);
+        shown["tracesDir"] = format!("{}/traces", plan.state_dir).into();
         shown["outcome"] = json!(outcome);
         return print_json(&shown);
     }

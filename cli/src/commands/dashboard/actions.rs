@@ -45,7 +45,7 @@ impl Hands {
     /// A request replaces the one before it, so this one starts from that.
     fn rerun(&self, address: &Address, agents: &[String]) -> Result<String> {
         let standing = self.client.call(address, GetRerun)?;
-        let mut request = (standing.rerun_request)
+        let mut request = (standing.rerun_request.map(|active| active.request))
             .unwrap_or_else(|| RerunRequest::new(standing.wave, OPERATOR, now()));
         agents.iter().for_each(|agent| request.include(agent));
         let standing = self.client.call(address, RequestRerun(request))?;

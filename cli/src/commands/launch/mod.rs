@@ -12,12 +12,12 @@ use std::io::Write;
 use anyhow::Result;
 pub(crate) use args::{Args, Flags};
 use progress::Console;
-use serde_json::json;
+
 use wave_engine::Outcome;
 use wave_runtime::api::Explanation;
 use wave_runtime::{LaunchEnd, LaunchRequest, Repo};
 
-use crate::terminal::{complain, harmless, print_either};
+use crate::terminal::{complain, harmless, print_json, print_line};
 use crate::{Context, Exit, explain};
 
 #[derive(Debug, clap::Args)]
@@ -34,13 +34,25 @@ pub(super) fn run(context: &Context, Command { json, args }: Command) -> Result<
     let mut request = args.into_request()?;
     let repo = context.as_operator("launch")?;
     if only_reconcile {
-        let completed = wave_runtime::reconcile(&repo, &request)?;
-        let line = format!("[reconcile] completed waves: {}", progress::list(&completed));
-        return print_either(json, &json!({ "completedWaves": completed }), &line);
+        return reconcile(&repo, &request, json);
     }
     let typed = std::env::args_os().map(|arg| arg.to_string_lossy().into_owned());
     request.options.command = resume::command(typed);
     if json { launch_as_json(&repo, &request) } else { launch(&repo, &request, Voice::WaveJs) }
+}
+
+fn reconcile(repo: &Repo, request: &LaunchRequest, json: bool) -> Result<Exit> {
+    let done = wave_runtime::reconcile(repo, request)?;
+    if json {
+        return print_json(&done);
+    }
+    for wave in &done.drifted_waves {
+        print_line(format!(
+            "[reconcile] wave {wave} stays completed, though its file has changed"
+        ))?;
+    }
+    print_line(format!("[reconcile] completed waves: {}", progress::list(&done.completed_waves)))?;
+    Ok(Exit::Success)
 }
 
 /// How a launch is told.

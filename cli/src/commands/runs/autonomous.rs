@@ -2,10 +2,11 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
+use wave_engine::clip;
 use wave_engine::status::Phase;
-use wave_runtime::api::{Explanation, Why};
+use wave_runtime::api::{Explanation, QuestionStatus, Questions, Why};
 use wave_runtime::runs::{Move, Queue, RunReport, RunStatus, next_move};
-use wave_runtime::{Address, LaunchRequest, Leg, Repo};
+use wave_runtime::{Address, LaunchRequest, Leg, Progress, Repo, Reporter};
 
 use super::follow::print_end;
 use super::{attach, submit};
@@ -47,6 +48,8 @@ pub(super) fn run(context: &Context, args: Args) -> Result<Exit> {
         lane.say(&news, "waiting", json!({ "runId": run_id }));
         lane.see_out(&run_id)?;
     }
+    lane.rehearse()?;
+    lane.list_questions()?;
     lane.drive(args.max_attempts_per_wave)
 }
 
@@ -59,7 +62,38 @@ struct Lane<'a> {
     json: bool,
 }
 
+/// Each launch shows its own wave's warnings.
+struct Silence;
+
+impl Reporter for Silence {
+    fn report(&mut self, _: Progress<'_>) {}
+}
+
 impl Lane<'_> {
+    /// A dry run of the waves to come, so that a mistake in the last is found before the first runs.
+    fn rehearse(&self) -> Result<()> {
+        let Move::Launch { wave, .. } = next_move(&self.repo, &self.request)? else {
+            return Ok(());
+        };
+        let address = Address { dry_run: true, ..self.request.address.clone() };
+        let dry_run = LaunchRequest { address, start_wave: Some(wave), ..self.request.clone() };
+        wave_runtime::launch(&self.repo, &dry_run, &mut Silence).map(drop)
+    }
+
+    fn list_questions(&self) -> Result<()> {
+        let questions = self.context.client()?.call(&self.request.address, Questions)?;
+        for question in questions.iter().filter(|it| it.status == QuestionStatus::Pending) {
+            let news = format!(
+                "wave {}: {} is pending: {}",
+                question.wave,
+                question.id,
+                clip(&question.question, 160)
+            );
+            self.say(&news, "question-pending", json!(question));
+        }
+        Ok(())
+    }
+
     fn drive(&self, max_attempts: u32) -> Result<Exit> {
         let (leg, mut attempt, mut failed) = (Leg::of_new_run(), 0, None);
         loop {

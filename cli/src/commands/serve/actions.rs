@@ -98,7 +98,7 @@ impl Submission {
 fn rerun(site: &Site, address: &Address, agent: &str) -> Result<()> {
     let standing = site.client.call(address, GetRerun)?;
     let fresh = || RerunRequest::new(standing.wave, OPERATOR, now());
-    let mut request = standing.rerun_request.unwrap_or_else(fresh);
+    let mut request = standing.rerun_request.map_or_else(fresh, |active| active.request);
     request.include(agent);
     site.client.call(address, RequestRerun(request)).map(drop)
 }

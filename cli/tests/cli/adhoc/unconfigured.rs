@@ -237,6 +237,21 @@ fn it_uses_whichever_runtime_is_installed_and_else_says_what_to_install() {
 }
 
 #[test]
+fn a_dry_run_keeps_out_of_the_runs_own_state() {
+    let project = Project::bare();
+    let plan = project.plan(TASK);
+    let [id, state] = ["runId", "stateDir"].map(|key| plan[key].as_str().unwrap());
+    project.adhoc(&format!("--run {id} --dry-run")).exits(0);
+    assert!(project.path(&format!("{state}/dry-run/prompts")).exists());
+    assert!(!project.path(&format!("{state}/prompts")).exists());
+
+    project
+        .wave(&format!("coord post --run {id} --dry-run --kind blocker --summary Rehearsed"))
+        .exits(0);
+    assert!(!project.wave(&format!("coord show --run {id}")).exits(0).stdout.contains("Rehearsed"));
+}
+
+#[test]
 fn without_a_terminal_nothing_starts_until_it_is_agreed_to() {
     let project = Project::staffed(&[("A1", FIX)]);
     let refused = project.wave(&format!("adhoc run {TASK} --no-park")).exits(1).says("make test");

@@ -47,7 +47,7 @@ fn triage_has_its_own_log_and_a_list_of_open_escalations() {
     let inputs = control_plane(&world, "human_input");
     let states: Vec<_> =
         inputs.iter().map(|it| json!([it["action"], it["data"]["response"]])).collect();
-    assert_eq!(states, [json!(["pending", null]), json!(["resolved", "Yes"])]);
+    assert_eq!(states, [json!(["requested", null]), json!(["answered", "Yes"])]);
 }
 
 #[test]

@@ -218,3 +218,31 @@ fn a_log_or_a_line_that_may_never_end_is_refused() {
     std::os::unix::fs::symlink("/dev/zero", world.path(LOG)).unwrap();
     world.wave("control status").exits(1).says("wave-0.jsonl: it is not a regular file");
 }
+
+#[test]
+fn a_proof_registry_counts_where_the_control_plane_has_no_bundle_unless_it_is_ours() {
+    let (world, later) = (world_of([("A1", vec![])]), world_of([("A1", vec![])]));
+    let path = format!("{STATE}/proof/wave-0.json");
+    let entry = json!({ "id": "p1", "agentId": "A1", "authoritative": true, "proof": null });
+    world.write(&path, &json!({ "entries": [entry] }).to_string());
+    assert_eq!(world.status()["proofBundles"][0]["id"], "p1");
+
+    world.wave("control proof revoke --id p1").exits(0);
+    later.write(&path, &world.read(&path));
+    assert_eq!(later.status()["proofBundles"], json!([]));
+}
+
+#[test]
+fn a_contradiction_keeps_its_fields_and_blocks_only_the_gates_that_it_names() {
+    for (gates, exit) in
+        [(json!(["docs"]), 0), (json!(["integrationBarrier"]), 43), (json!(null), 43)]
+    {
+        let world = world_of([("A1", vec![])]);
+        let data = json!({ "impactedGates": gates, "affectedTasks": ["t1"], "repairWork": [{ "taskId": "t2" }] });
+        let line = json!({ "entityType": "contradiction", "entityId": "c1", "action": "detected", "data": data });
+        world.write(&format!("{STATE}/control-plane/wave-0.jsonl"), &format!("{line}\n"));
+        let kept = world.wave("control contradiction list").json()[0].take();
+        assert_eq!([&kept["affectedTasks"][0], &kept["repairWork"][0]["taskId"]], ["t1", "t2"]);
+        world.launch("").exits(exit);
+    }
+}

@@ -68,7 +68,11 @@ fn a_bundle_counts_only_while_it_is_authoritative_active_and_unchanged() {
     let id = |args: &str| world.wave(args).json()["entry"]["id"].clone();
     let first = id(REGISTER);
     stays_open();
-    let second = id(&format!("control proof supersede --id {first} --agent A1 --authoritative"));
+    let reply = world
+        .wave(&format!("control proof supersede --id {first} --agent A1 --authoritative"))
+        .json();
+    let second = reply["entry"]["id"].clone();
+    assert_eq!(reply["superseded"], first);
     world.write("evidence.txt", "tampered with");
     stays_open();
     world.write("evidence.txt", "seen to work");

@@ -15,4 +15,5 @@ mod resident;
 mod retries;
 pub(crate) mod scene;
 pub(crate) mod stages;
+mod summaries;
 mod tmux;

@@ -78,7 +78,12 @@ const COMMANDS: [&str; 6] = [
     "control status --agent A2 --json",
 ];
 
-const FILES: [&str; 10] = [
+const FILES: [&str; 15] = [
+    "docs-queue/wave-0.json",
+    "security/wave-0.json",
+    "traces/wave-0/attempt-1/dependency-snapshot.json",
+    "traces/wave-0/attempt-1/integration.json",
+    "traces/wave-0/attempt-1/structured-signals.json",
     "assignments/wave-0.json",
     "executors/wave-0/0-a1/launch-preview.json",
     "results/wave-0/attempt-1/A0.json",
@@ -92,7 +97,7 @@ const FILES: [&str; 10] = [
 ];
 
 /// Parts of the paths that are expected to differ.
-const EXCUSED: [&str; 9] = [
+const EXCUSED: [&str; 6] = [
     // These keys are random ids.
     ".byId.coord-",
     // Wave JS records a wave as blocked before its first launch, so only its list has an item.
@@ -103,10 +108,6 @@ const EXCUSED: [&str; 9] = [
     ".statusPath",
     // Wave JS shows its own seed records as what blocks.
     "\"updated\".data.blocking.",
-    // A gate's result names its agent, and its detail names the component.
-    "Gate.logPath",
-    "Barrier.logPath",
-    "Gate.componentId",
 ];
 
 fn control_plane(world: &World) -> Vec<Value> {
@@ -139,6 +140,33 @@ fn json_output_and_files_have_the_keys_of_wave_js() {
         missing_keys(&kind(line), line, &alike, &mut missing);
     }
     missing.retain(|path| !EXCUSED.iter().any(|part| path.contains(part)));
+    assert!(missing.is_empty(), "{missing:#?}");
+}
+
+#[test]
+#[ignore = "needs Wave JS, node and unshare"]
+fn the_output_about_a_failed_wave_has_the_keys_of_wave_js() {
+    let (theirs, ours) = (World::six_agents(), World::six_agents());
+    for world in [&theirs, &ours] {
+        world.write("agent.sh", &world.read("agent.sh").replace("A8)", "A2) exit 1 ;;\nA8)"));
+    }
+    Run::of(&mut theirs.wave_js(LAUNCH)).exits(1);
+    ours.wave(LAUNCH).exits(1);
+
+    let mut missing = BTreeSet::new();
+    for command in [
+        "control rerun request --agent A2",
+        "control rerun get",
+        "coord explain",
+        "control proof register --agent A2 --artifact A1.txt --authoritative",
+    ] {
+        let args = format!("{command} --lane main --wave 0");
+        let expected = Run::of(&mut theirs.wave_js(&args)).json();
+        missing_keys(command, &expected, &[&ours.wave(&args).json()], &mut missing);
+    }
+    // Wave JS also selects the closure agents, and repeats every executor's settings for each.
+    missing
+        .retain(|path| !path.contains(".executorStates.") && !path.contains(".fallbackHistory."));
     assert!(missing.is_empty(), "{missing:#?}");
 }
 

@@ -70,3 +70,16 @@ fn killed_and_started_again_it_waits_for_its_run() {
     assert_eq!(world.wave("status").stdout.lines().count(), 2);
     assert_eq!(world.times_run("W0"), 1);
 }
+
+#[test]
+fn a_mistake_in_the_last_wave_is_found_before_the_first_runs() {
+    let world = World::new();
+    world.counted_wave(0, "");
+    world.write("docs/plans/waves/wave-1.md", "## Agent W1: No prompt\n");
+    world.wave("autonomous").exits(1).says("wave-1.md");
+    assert_eq!(world.times_run("W0"), 0);
+
+    let ask = "coord post --wave 0 --kind human-feedback --id q --summary 'Tabs?' --blocking false";
+    world.wave(ask).exits(0);
+    world.wave("autonomous --end-wave 0").exits(0).says("wave 0: q is pending: Tabs?");
+}

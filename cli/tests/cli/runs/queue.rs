@@ -137,3 +137,17 @@ fn a_standing_daemon_lends_its_environment_and_an_agent_cannot_submit() {
     assert_eq!(world.read("from"), "daemon\n");
     assert!(world.read("refusal").contains("only the operator"));
 }
+
+#[test]
+fn a_run_that_has_ended_still_says_what_became_of_its_agents() {
+    let world = World::new();
+    world.counted_wave(0, "echo $WAVE_SUPERVISOR_RUN_ID > run-id");
+    let run_id = world.submit("--session-backend process");
+    let run = world.completed_run(&run_id);
+    assert_eq!(world.read("run-id").trim(), run_id);
+    let agent = &run["agentRuntimeSummary"][0];
+    let keys = ["agentId", "terminalDisposition", "sessionBackend", "attachMode"];
+    assert_eq!(keys.map(|key| &agent[key]), ["W0", "completed", "process", "log-tail"]);
+    assert!(agent["exitCode"] == 0 && agent["pid"].is_null(), "{agent}");
+    assert_eq!(world.status()["supervisor"]["runId"], run_id);
+}

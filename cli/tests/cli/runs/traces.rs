@@ -143,5 +143,6 @@ fn the_security_summary_follows_the_review() {
             .read(&format!("{summary}.md"))
             .contains("S1 is concerns (findings 2, approvals 1) weak hash")
     );
-    assert_eq!(world.read_json(&in_bundle(1, "security.json")), after);
+    assert_eq!(after["agents"][0]["statusCode"], "security-concerns");
+    assert_eq!(world.read_json(&in_bundle(1, "security.json"))["agents"], after["agents"]);
 }

@@ -36,13 +36,25 @@ pub(super) struct Request {
     pub(super) notes: Vec<String>,
 }
 
-/// `result.json`
+/// What is read back of `result.json`.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub(super) struct Progress {
     status: Status,
     updated_at: String,
     pub(super) promoted_wave: Option<u32>,
+}
+
+/// `result.json`
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Recorded<'a> {
+    #[serde(flatten)]
+    summary: Summary,
+    tasks: &'a [Task],
+    launcher_args: &'a [String],
+    #[serde(flatten)]
+    paths: Paths,
 }
 
 /// One thing that was asked for.
@@ -250,11 +262,17 @@ impl Run {
     /// Writes `result.json` and the project's index, which are there for scripts.
     pub fn record(&mut self, status: Status) -> Result<()> {
         (self.progress.status, self.progress.updated_at) = (status, timestamp());
-        files::replace_json(&self.repo.path(self.paths().result_path), &self.recorded())?;
+        let result = Recorded {
+            summary: self.recorded(),
+            tasks: self.tasks(),
+            launcher_args: self.launcher_args(),
+            paths: self.paths(),
+        };
+        files::replace_json(&self.repo.path(&result.paths.result_path), &result)?;
         let project = &self.request.project;
         let runs = Self::stored(&self.repo);
         let runs = runs.iter().filter(|run| run.request.project == *project).map(Self::recorded);
-        let index = json!({ "schemaVersion": 1, "runs": runs.collect::<Vec<_>>() });
+        let index = json!({ "schemaVersion": 1, "updatedAt": self.progress.updated_at, "runs": runs.collect::<Vec<_>>() });
         files::replace_json(&self.repo.path(format!("{ADHOC_DIR}/{project}/index.json")), &index)
     }
 }

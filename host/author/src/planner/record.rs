@@ -77,6 +77,7 @@ pub struct Outcome {
     pub errors: Vec<String>,
     pub warnings: Vec<String>,
     pub paths: Paths,
+    pub preview_matrix_available: bool,
     pub applied_at: Option<String>,
     pub applied_waves: Vec<u32>,
     pub applied: Vec<Applied>,

@@ -129,14 +129,21 @@ impl<'a> Run<'a> {
             workshop.write_matrix(matrix, &repo.path(&json), &repo.path(&doc))?;
             outcome.paths.preview_matrix_json_path = Some(json);
             outcome.paths.preview_matrix_doc_path = Some(doc);
+            outcome.preview_matrix_available = true;
         }
         let verification = json!({
             "schemaVersion": 1,
+            "generatedAt": outcome.generated_at,
             "ok": ok,
+            "summary": outcome.summary,
             "waveOrder": outcome.wave_order,
             "errors": outcome.errors,
             "warnings": outcome.warnings,
-            "candidate": { "waves": waves },
+            "candidate": {
+                "previewMatrixJsonPath": outcome.paths.preview_matrix_json_path,
+                "previewMatrixDocPath": outcome.paths.preview_matrix_doc_path,
+                "waves": waves,
+            },
         });
         if verdict.reply.is_some() {
             folder.save(&outcome.paths.plan_path, &verdict.plan)?;

@@ -2,6 +2,7 @@
 
 use wave_plan::{Agent, Promotion, Role};
 
+use super::result::Finding;
 use super::result::{Failure, finding};
 use super::{Gate, builders};
 use crate::Situation;
@@ -26,7 +27,7 @@ pub(super) fn promotions(
     failures
 }
 
-const SIBLING_PENDING: &str = "shared-component-sibling-pending";
+pub(crate) const SIBLING_PENDING: &str = "shared-component-sibling-pending";
 
 fn promotion(situation: Situation<'_>, promotion: &Promotion) -> Option<Failure> {
     let Promotion { component_id: id, target_level: level } = promotion;
@@ -46,7 +47,7 @@ fn promotion(situation: Situation<'_>, promotion: &Promotion) -> Option<Failure>
     } else {
         return None;
     };
-    Some(Failure::new(Gate::Component, found).blaming(waiting))
+    Some(about(id, Gate::Component, found).blaming(waiting))
 }
 
 pub(super) fn matrix(situation: Situation<'_>) -> Vec<Failure> {
@@ -61,13 +62,17 @@ pub(super) fn matrix(situation: Situation<'_>) -> Vec<Failure> {
             ),
             None => finding("unknown-component", format!("{file} has no readable entry for {id}")),
         };
-        let failure = Failure::new(Gate::ComponentMatrix, found);
+        let failure = about(id, Gate::ComponentMatrix, found);
         Some(match situation.with_role(Role::Documentation).next() {
             Some(steward) => failure.blaming([steward]),
             None => failure.blaming(situation.agents().filter(|agent| agent.owns(file))),
         })
     };
     situation.wave().component_promotions.iter().filter_map(judge).collect()
+}
+
+fn about(id: &str, gate: Gate, found: Finding) -> Failure {
+    Failure { component_id: Some(id.into()), ..Failure::new(gate, found) }
 }
 
 fn owners<'a>(situation: Situation<'a>, promotion: &Promotion) -> impl Iterator<Item = &'a Agent> {

@@ -19,6 +19,7 @@ mod reviews;
 use wave_plan::{Agent, Role};
 
 pub use checks::{CheckStanding, check_standing, went_well};
+pub(crate) use components::SIBLING_PENDING;
 pub use gate::Gate;
 pub use process::process;
 pub use result::{Failure, GateResult, RecoveryReason};
@@ -76,10 +77,10 @@ impl Gate {
 
 /// One gate's verdict: its first failure, or its pass.
 pub fn evaluate(situation: Situation<'_>, gate: Gate) -> GateResult {
-    if let Some(Failure { status_code, detail, agent_id, .. }) =
+    if let Some(Failure { status_code, detail, agent_id, component_id, .. }) =
         gate.failures(situation).into_iter().next()
     {
-        return GateResult { gate, ok: false, status_code, detail, agent_id };
+        return GateResult { gate, ok: false, status_code, detail, agent_id, component_id };
     }
     let qualification = match gate {
         Gate::Changes => changes::qualification(situation),
@@ -87,7 +88,7 @@ pub fn evaluate(situation: Situation<'_>, gate: Gate) -> GateResult {
         _ => reviews::qualification(situation, gate),
     };
     let Finding { status_code, detail } = qualification.unwrap_or_else(|| finding("pass", ""));
-    GateResult { gate, ok: true, status_code, detail, agent_id: None }
+    GateResult { gate, ok: true, status_code, detail, agent_id: None, component_id: None }
 }
 
 /// Every gate's verdict.

@@ -38,6 +38,9 @@ pub struct Failure {
     /// The coordination record that is in the way.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub record_id: Option<String>,
+    /// The promoted component that it is about.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub component_id: Option<String>,
 }
 
 /// What cut a run short.
@@ -69,6 +72,7 @@ impl Failure {
             check: None,
             job: None,
             record_id: None,
+            component_id: None,
         }
     }
 
@@ -109,4 +113,7 @@ pub struct GateResult {
     pub detail: String,
     /// Whom a failure is about.
     pub agent_id: Option<String>,
+    /// The promoted component that a failure is about.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub component_id: Option<String>,
 }

@@ -17,7 +17,10 @@ pub fn current_executor<'a>(situation: Situation<'_>, agent: &'a Agent) -> Optio
     moved_to.or_else(|| installed(situation, agent).next()).or(agent.execution.chain.first())
 }
 
-fn installed<'a>(situation: Situation<'_>, agent: &'a Agent) -> impl Iterator<Item = &'a Executor> {
+pub(crate) fn installed<'a>(
+    situation: Situation<'_>,
+    agent: &'a Agent,
+) -> impl Iterator<Item = &'a Executor> {
     let launch = situation.state.launch.as_ref();
     let missing = launch.and_then(|launch| launch.options.uninstalled.get(&agent.id));
     let chain = agent.execution.chain.iter();

@@ -13,6 +13,7 @@ mod triage;
 mod verdict;
 
 pub use executors::current_executor;
+pub(crate) use executors::installed;
 use indexmap::IndexMap;
 pub use rate_limits::resumes_at;
 

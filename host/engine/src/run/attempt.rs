@@ -20,6 +20,8 @@ pub struct Launch {
     pub started_at: Time,
     /// How it ended, if it has.
     pub outcome: Option<Outcome>,
+    /// When that was.
+    pub ended_at: Option<Time>,
 }
 
 /// One pass through the design, implementation and closure stages.

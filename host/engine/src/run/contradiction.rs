@@ -1,9 +1,10 @@
 //! Disagreements between agents, from their report to their end.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use strum::{Display, EnumString, VariantNames};
 
-use crate::Time;
+use crate::{Gate, Time};
 
 macro_rules! words {
     ($(#[$doc:meta])* $name:ident { $first:ident $(, $rest:ident)* }) => {
@@ -51,7 +52,13 @@ pub struct Contradiction {
     pub resolved_by: Option<String>,
     pub resolved_at: Option<Time>,
     pub parties: Vec<Party>,
+    pub affected_tasks: Vec<String>,
+    pub affected_facts: Vec<String>,
+    pub repair_work: Option<Vec<Value>>,
     pub resolution: Option<Resolution>,
+    pub supersedes: Option<String>,
+    /// With none, the integration barrier.
+    pub impacted_gates: Vec<String>,
     pub updated_at: Time,
 }
 
@@ -73,6 +80,8 @@ pub struct Resolution {
     pub kind: ResolutionKind,
     /// In prose.
     pub detail: String,
+    /// What shows it.
+    pub evidence: Value,
 }
 
 impl Contradiction {
@@ -83,7 +92,9 @@ impl Contradiction {
 
     /// Whether it keeps the wave from closing.
     pub fn blocks(&self) -> bool {
-        self.is_open() && self.severity == ConflictSeverity::Blocking
+        let gates = &self.impacted_gates;
+        let is_barred = gates.is_empty() || gates.contains(&Gate::Integration.to_string());
+        self.is_open() && self.severity == ConflictSeverity::Blocking && is_barred
     }
 
     /// The summary and each party's claim, on one line.

@@ -12,8 +12,13 @@ impl WaveState {
         match event {
             Event::LaunchStarted(options) => {
                 let started_at = moment.at;
-                self.launch =
-                    Some(Launch { number: launch + 1, options, started_at, outcome: None });
+                self.launch = Some(Launch {
+                    number: launch + 1,
+                    options,
+                    started_at,
+                    outcome: None,
+                    ended_at: None,
+                });
                 self.checks.clear();
                 self.gate_rulings.clear();
                 self.seal = Seal::default();
@@ -26,7 +31,9 @@ impl WaveState {
             }
             Event::LaunchEnded(outcome) => {
                 self.has_ever_closed |= outcome.is_completed();
-                self.change_launch(|it| it.outcome = Some(outcome));
+                self.change_launch(|it| {
+                    (it.outcome, it.ended_at) = (Some(outcome), Some(moment.at))
+                });
             }
             Event::WorkDelivered(delivery) => self.seal.delivery = Some(delivery),
             Event::ReceiptWritten { path, .. } => self.seal.receipt = Some(path),

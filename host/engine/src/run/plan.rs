@@ -90,6 +90,9 @@ pub struct LaunchOptions {
     /// Telemetry is on. What is logged during any other launch is never reported.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_reported: bool,
+    /// What holds the agents: `tmux` or `process`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session_backend: Option<String>,
 }
 
 impl Default for LaunchOptions {
@@ -108,6 +111,7 @@ impl Default for LaunchOptions {
             disabled_hooks: Vec::new(),
             capacity: Capacity::default(),
             is_reported: false,
+            session_backend: None,
         }
     }
 }

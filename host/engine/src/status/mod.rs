@@ -3,19 +3,20 @@
 
 mod agent;
 mod edge;
+mod relaunch;
 mod task;
 
 pub use agent::{AgentState, LogicalAgent};
 pub use edge::Edge;
+pub use relaunch::ActiveRerun;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use strum::Display;
 pub use task::{FeedbackRequest, Task, TaskState, Timer};
-use wave_plan::Agent;
 
 use crate::{
     Assignment, Contradiction, Cursor, Dependency, Failure, Kind, Outcome, OutcomeKind, Pass,
-    ProofBundle, Record, RerunRequest, Situation, Time, Usage,
+    ProofBundle, Record, Situation, Time, Usage,
 };
 
 /// Where a wave stands, in the shape of `wave control status --json`.
@@ -40,7 +41,7 @@ pub struct WaveStatus {
     pub contradictions: Vec<Contradiction>,
     pub feedback_requests: Vec<FeedbackRequest>,
     pub selection_source: String,
-    pub rerun_request: Option<RerunRequest>,
+    pub rerun_request: Option<ActiveRerun>,
     pub relaunch_plan: Option<Value>,
     pub forwarded_closure_gaps: Vec<Failure>,
     pub supervisor: Option<Value>,
@@ -109,7 +110,7 @@ pub fn status(situation: Situation<'_>, inquiry: Inquiry<'_>) -> WaveStatus {
     let mut usage = Usage::default();
     logical_agents.iter().for_each(|agent| usage += agent.usage);
     let is_active = state.is_under_way() && inquiry.launcher_is_alive;
-    let relaunch_plan = view.relaunch_plan();
+    let relaunch_plan = view.relaunch_plan(phase);
     let questions = view.records.iter().filter(|record| record.kind.is_human());
     WaveStatus {
         lane: situation.plan.lane.name.clone(),
@@ -154,7 +155,7 @@ pub fn status(situation: Situation<'_>, inquiry: Inquiry<'_>) -> WaveStatus {
             (None, None, None) => "none",
         }
         .into(),
-        rerun_request: state.rerun.clone(),
+        rerun_request: view.active_rerun(),
         relaunch_plan,
         forwarded_closure_gaps: state
             .attempts
@@ -169,7 +170,9 @@ pub fn status(situation: Situation<'_>, inquiry: Inquiry<'_>) -> WaveStatus {
                 "attemptNumber": attempt.number,
                 "state": "running",
                 "selectedAgentIds": selected.map(|agent| &agent.agent_id).collect::<Vec<_>>(),
+                "detail": null,
                 "createdAt": attempt.started.at,
+                "updatedAt": attempt.started.at.max(state.last_agent_start.at),
             })
         }),
         logical_agents,
@@ -200,6 +203,10 @@ pub fn phase(situation: Situation<'_>, launcher_is_alive: bool) -> Phase {
         _ if coordination.blocking(Kind::ClarificationRequest).next().is_some() => {
             Phase::Clarifying
         }
+        _ if coordination.blocking(Kind::Request).any(|it| coordination.is_follow_up(it)) => {
+            Phase::Clarifying
+        }
+        _ if coordination.dependencies.iter().any(|ticket| ticket.blocking) => Phase::Blocked,
         (_, Some((_, Pass::Design))) => Phase::Design,
         (_, Some((Cursor::ContEval, _))) => Phase::ContEval,
         (_, Some((Cursor::SecurityReview, _))) => Phase::SecurityReview,
@@ -245,32 +252,5 @@ impl<'a> View<'a> {
                 .filter(|it| is_party(&it.agent_id, it.assigned_agent_id.as_deref()))
                 .collect(),
         }
-    }
-
-    /// The faults in the work that stopped the latest launch.
-    fn faults(&self) -> impl Iterator<Item = &'a Failure> {
-        let failures = self.situation.state.outcome().into_iter().flat_map(|it| &it.failures);
-        failures.filter(|failure| !failure.gate.is_barrier())
-    }
-
-    /// Who the next launch will run again, as things stand.
-    fn awaiting_rerun(&self) -> impl Iterator<Item = &'a Agent> {
-        self.situation.agents().filter(|agent| self.awaits_rerun(agent))
-    }
-
-    fn awaits_rerun(&self, agent: &Agent) -> bool {
-        self.situation.state.rerun.as_ref().is_some_and(|request| request.selects(agent))
-            || self.faults().any(|fault| fault.rerun.contains(&agent.id))
-    }
-
-    fn relaunch_plan(&self) -> Option<Value> {
-        self.faults().next()?;
-        let first = self.awaiting_rerun().min_by_key(|agent| agent.role)?;
-        Some(json!({
-            "wave": self.situation.wave().number,
-            "attempt": self.situation.state.attempts.last()?.number + 1,
-            "selectedAgentIds": self.awaiting_rerun().map(|agent| &agent.id).collect::<Vec<_>>(),
-            "resumeFromPhase": Cursor::of(first.role),
-        }))
     }
 }

@@ -23,6 +23,8 @@ pub struct DocsItem {
     pub summary: String,
     /// The agent's note.
     pub detail: String,
+    /// Whose inboxes show it.
+    pub targets: Vec<String>,
 }
 
 /// Whose document it is.
@@ -76,6 +78,7 @@ fn docs_arising(situation: Situation<'_>, agents: &[Agent]) -> Vec<DocsItem> {
             path: path.clone(),
             summary: format!("Reflect {}'s work in {path}", agent.id),
             detail: delta.detail.clone(),
+            targets: vec![owner.clone()],
         }));
     }
     items.extend(wave.component_promotions.iter().map(|promotion| DocsItem {
@@ -89,6 +92,7 @@ fn docs_arising(situation: Situation<'_>, agents: &[Agent]) -> Vec<DocsItem> {
             promotion.component_id, promotion.target_level
         ),
         detail: String::new(),
+        targets: vec![steward.clone()],
     }));
     items
 }

@@ -6,7 +6,7 @@ use wave_plan::Role;
 
 use super::docs_queue;
 use crate::coordination::{is_about, is_addressed};
-use crate::markers::{GapKind, IntegrationState, Security};
+use crate::markers::{GapKind, Integration, IntegrationState, Security};
 use crate::text::{clip, mentions};
 use crate::{Direction, Kind, LAUNCHER, Pass, Record, Situation, gates};
 
@@ -15,9 +15,9 @@ use crate::{Direction, Kind, LAUNCHER, Pass, Record, Situation, gates};
 #[serde(rename_all = "camelCase")]
 #[allow(missing_docs, reason = "each list is what its name says")]
 pub struct IntegrationSummary {
-    /// The steward's own judgement, if it has given one of the work as it is now.
+    /// The steward and its own judgement, if it has given one of the work as it is now.
     #[serde(skip)]
-    stated: Option<IntegrationState>,
+    pub stated: Option<(String, Integration)>,
     pub open_claims: Vec<String>,
     pub conflicting_claims: Vec<String>,
     pub unresolved_blockers: Vec<String>,
@@ -118,7 +118,8 @@ impl IntegrationSummary {
                     let run = situation.finished_run(agent, Pass::Work);
                     let holds =
                         run.is_some_and(|it| !situation.has_new_work(agent.role, it.started));
-                    self.stated = claims.integration.as_ref().map(|it| it.state).filter(|_| holds);
+                    let claim = claims.integration.clone().filter(|_| holds);
+                    self.stated = claim.map(|claim| (agent.id.clone(), claim));
                 }
                 _ => {}
             }
@@ -133,7 +134,8 @@ impl IntegrationSummary {
             &self.proof_gaps,
             &self.deploy_risks,
         ];
-        self.stated.unwrap_or(match troubles.iter().all(|list| list.is_empty()) {
+        let stated = self.stated.as_ref().map(|(_, claim)| claim.state);
+        stated.unwrap_or(match troubles.iter().all(|list| list.is_empty()) {
             true => IntegrationState::ReadyForDocClosure,
             false => IntegrationState::NeedsMoreWork,
         })

@@ -2,6 +2,8 @@
 
 mod docs;
 mod integration;
+mod runtimes;
 
 pub use docs::{DocsItem, DocsKind, docs_owed_by, docs_queue};
 pub use integration::IntegrationSummary;
+pub use runtimes::{ExecutorMove, RuntimeAssignment};

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use wave_engine::{
-    ConflictKind, ConflictSeverity, ConflictStatus, Contradiction, Event, Party, Resolution,
+    ConflictKind, ConflictSeverity, ConflictStatus, Contradiction, Event, Gate, Party, Resolution,
     ResolutionKind,
 };
 use wave_plan::Role;
@@ -42,6 +42,7 @@ impl Operation for OpenContradiction {
             reported_at: now(),
             updated_at: now(),
             parties: self.parties,
+            impacted_gates: vec![Gate::Integration.to_string()],
             ..Contradiction::default()
         };
         crate::desk::check_size(&contradiction)?;
@@ -89,7 +90,8 @@ impl Operation for MoveContradiction {
                 } else {
                     self.resolution
                 };
-                moved.resolution = Some(Resolution { kind, detail: self.detail.clone() });
+                moved.resolution =
+                    Some(Resolution { kind, detail: self.detail.clone(), ..Resolution::default() });
                 (moved.resolved_by, moved.resolved_at) = (Some(by.clone()), Some(now()));
             }
             Ok((vec![Event::ContradictionChanged(Box::new(moved.clone()))], moved))

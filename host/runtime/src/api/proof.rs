@@ -13,7 +13,7 @@ use wave_plan::{Agent, Completion, DocImpact, Durability, Maturity, ProofLevel};
 use super::Operation;
 use super::questions::HUMAN_OPERATOR;
 use crate::desk::{Desk, Mode};
-use crate::{Repo, files, now};
+use crate::{Repo, exports, files, now};
 
 /// Registers a bundle. One that supersedes another inherits whatever is left out.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -41,7 +41,7 @@ impl Operation for RegisterProof {
     type Reply = Value;
 
     fn perform(self, desk: &mut Desk) -> Result<Value> {
-        let (entry, superseded) = desk.decide(|desk, state| {
+        let entry = desk.decide(|desk, state| {
             let earlier = self.supersedes.as_deref().map(|id| active(state, id)).transpose()?;
             let entry = self.clone().inheriting(earlier)?.into_bundle(desk, state)?;
             let superseded = earlier.map(|earlier| ProofBundle {
@@ -53,11 +53,11 @@ impl Operation for RegisterProof {
                 .iter()
                 .chain([&entry])
                 .map(|it| Event::ProofChanged(Box::new(it.clone())));
-            Ok((events.collect(), (entry.clone(), superseded.clone())))
+            Ok((events.collect(), entry.clone()))
         })?;
         let mut reply = with_registry(desk, "entry", json!(entry))?;
-        if let Some(superseded) = superseded {
-            reply["superseded"] = json!(superseded);
+        if let Some(id) = entry.supersedes {
+            reply["superseded"] = id.into();
         }
         Ok(reply)
     }
@@ -227,7 +227,7 @@ fn with_registry(desk: &Desk, key: &str, value: Value) -> Result<Value> {
     let (lane, wave) = (&desk.plan.lane.name, desk.scope.wave);
     let registry = json!({
         "schemaVersion": 1, "kind": "wave-proof-registry", "lane": lane, "wave": wave,
-        "updatedAt": now(), "entries": bundles,
+        "updatedAt": now(), "entries": bundles, exports::MARK: exports::mark(&desk.store)?,
     });
     files::replace_json(&desk.repo.path(desk.layout().file("proof", ".json")), &registry)?;
     Ok(json!({ "lane": lane, "wave": wave, key: value, "registry": registry }))

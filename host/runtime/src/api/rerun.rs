@@ -3,6 +3,7 @@
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use wave_engine::status::ActiveRerun;
 use wave_engine::{Event, RerunRequest};
 
 use super::{Operation, Status};
@@ -20,7 +21,7 @@ pub struct RequestRerun(pub RerunRequest);
 pub struct RerunStanding {
     pub lane: String,
     pub wave: u32,
-    pub rerun_request: Option<RerunRequest>,
+    pub rerun_request: Option<ActiveRerun>,
     pub effective_selected_agent_ids: Vec<String>,
     pub relaunch_plan: Option<Value>,
 }

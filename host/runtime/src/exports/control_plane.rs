@@ -32,13 +32,17 @@ pub(crate) fn note_signals(desk: &Desk, known: &Snapshot, signals: &[Signal]) ->
 pub(crate) fn note_questions(desk: &Desk, questions: &[&Record]) -> Result<()> {
     let changes = questions.iter().map(|question| {
         let answer = question.answer.as_ref();
-        let state = if question.is_open() { "pending" } else { "resolved" };
+        let (action, state) = match answer {
+            _ if question.is_open() => ("requested", "pending"),
+            Some(_) => ("answered", "answered"),
+            None => ("resolved", "resolved"),
+        };
         let data = json!({
             "humanInputId": question.id, "requestId": question.id, "state": state,
             "operator": answer.map(|it| &it.operator), "response": answer.map(|it| &it.text),
             "createdAt": question.created_at, "updatedAt": question.updated_at,
         });
-        Change { entity: "human_input", id: question.id.clone(), action: state.into(), data }
+        Change { entity: "human_input", id: question.id.clone(), action: action.into(), data }
     });
     let known = desk.snapshot(&[])?;
     write(desk, &known.state, known.head, changes.collect())

@@ -1,10 +1,10 @@
 //! What each event of a wave's progress means in Wave JS's entities and actions.
 
 use anyhow::Result;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use wave_engine::{
-    AgentRun, AgentStart, AttemptEnd, BundleState, Coordination, Ending, Event, Failure, Gate,
-    Outcome, OutcomeKind, ProofBundle, Situation, WaveState, gates,
+    AgentRun, AgentStart, AttemptEnd, BundleState, Coordination, Ending, Event, Failure, Outcome,
+    OutcomeKind, ProofBundle, Situation, Time, WaveState, gates,
 };
 use wave_store::Entry;
 use wave_supervisor::TmuxNames;
@@ -68,7 +68,7 @@ impl Step<'_> {
             Event::RerunCleared { request_id } => {
                 vec![change("rerun_request", &request_id, "cleared", json!({ "state": "cleared" }))]
             }
-            Event::ProofChanged(bundle) => vec![proof_bundle(&bundle)],
+            Event::ProofChanged(bundle) => vec![proof_bundle(&bundle, at)],
             Event::ContradictionChanged(it) => {
                 vec![change(
                     "contradiction",
@@ -112,10 +112,10 @@ impl Step<'_> {
 
     fn launch_end(&self, outcome: &Outcome) -> Result<Change> {
         let before = self.state_before()?;
-        let end = before.attempts.last().and_then(|attempt| attempt.end.as_ref());
+
         let mut data = json!({
             "attempts": outcome.attempts, "traceDir": self.trace(),
-            "gateSnapshot": end.map(gate_snapshot), "failures": outcome.failures,
+            "gateSnapshot": self.gates(), "failures": outcome.failures,
         });
         if let Some(recovery) = before.rerun.filter(|_| outcome.kind == OutcomeKind::Blocked) {
             data["recoverable"] = true.into();
@@ -135,13 +135,17 @@ impl Step<'_> {
         change("attempt", &self.attempt_id(), action, data)
     }
 
+    fn gates(&self) -> Option<Value> {
+        super::gate_snapshot(&self.desk.plan, self.state.attempts[..self.attempt].last()?)
+    }
+
     fn gate(&self, end: &AttemptEnd) -> Change {
         let quality = std::fs::read(self.desk.repo.path(self.trace()).join(TRACE_QUALITY));
         let quality = quality.ok().and_then(|bytes| serde_json::from_slice::<Value>(&bytes).ok());
         let data = json!({
             "attemptNumber": self.attempt,
             "traceDir": self.trace(),
-            "gateSnapshot": gate_snapshot(end),
+            "gateSnapshot": self.gates(),
             "qualitySummary": {
                 "contradictionCount": quality.as_ref().and_then(|it| it.get("contradictionCount")),
                 "finalRecommendation": if end.failures.is_empty() { "pass" } else { "blocked" },
@@ -212,7 +216,7 @@ impl Step<'_> {
     }
 }
 
-fn proof_bundle(bundle: &ProofBundle) -> Change {
+fn proof_bundle(bundle: &ProofBundle, at: Time) -> Change {
     let action = match bundle.state {
         BundleState::Active => "registered",
         BundleState::Superseded => "superseded",
@@ -220,28 +224,6 @@ fn proof_bundle(bundle: &ProofBundle) -> Change {
     };
     let mut data = json!(bundle);
     data["proofBundleId"] = json!(bundle.id);
+    data["updatedAt"] = json!(at);
     change("proof_bundle", &bundle.id, action, data)
-}
-
-/// Every gate by name, and under `overall` the failure that stopped the attempt.
-pub(crate) fn gate_snapshot(end: &AttemptEnd) -> Value {
-    let mut snapshot: Map<_, _> =
-        end.gates.iter().map(|it| (it.gate.to_string(), json!(it))).collect();
-    let overall = match end.failures.first() {
-        Some(first) => json!({
-            "ok": false, "gate": first.gate, "statusCode": first.status_code,
-            "detail": first.detail, "agentId": first.agent_id,
-        }),
-        None => {
-            json!({ "ok": true, "gate": "pass", "statusCode": "pass", "detail": "", "agentId": null })
-        }
-    };
-    let integration = end.gates.iter().find(|it| it.gate == Gate::Integration);
-    snapshot.extend([
-        ("integrationGate".into(), json!(integration)),
-        ("gateMode".into(), json!("strict")),
-        ("advisoryFailures".into(), json!([])),
-        ("overall".into(), overall),
-    ]);
-    snapshot.into()
 }

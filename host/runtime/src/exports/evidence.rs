@@ -36,7 +36,7 @@ impl<'a> Evidence<'a> {
     pub(super) fn of(&mut self, entry: &Entry, outcome: &Outcome, state: &WaveState) -> Value {
         let summaries = self.summaries(state);
         let attempt = state.attempts.last();
-        let gates = attempt.and_then(|it| it.end.as_ref()).map(super::gate_snapshot);
+        let gates = self.plan.zip(attempt).and_then(|(plan, it)| super::gate_snapshot(plan, it));
         let none = Bundle::default();
         let bundle = attempt.map_or(&none, |attempt| self.bundle(attempt.number));
         let reasons = outcome

@@ -21,6 +21,11 @@ use crate::import::IMPORT;
 /// The key that marks a line as ours. Its value is `<log identity>:<sequence number>`.
 pub(crate) const MARK: &str = "waveEvent";
 
+/// The value of [`MARK`] in a file that is written whole.
+pub(crate) fn mark(store: &Store) -> Result<String> {
+    Ok(format!("{}:{}", store.identity()?, store.head()?))
+}
+
 pub(crate) fn coordination_log(desk: &Desk) -> Result<()> {
     let path = desk.repo.path(desk.layout().file("coordination", ".jsonl"));
     catch_up(&desk.store, &desk.scope, &path, |entry| {

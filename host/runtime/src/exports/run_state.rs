@@ -4,20 +4,33 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
+use serde::Serialize;
 use serde_json::{Value, json};
-use wave_engine::{Event, Outcome, WaveState};
+use wave_engine::{Event, Outcome, RunPlan, WaveState};
+use wave_plan::input::read_as_saved;
 use wave_store::{Entry, Scope};
 
 use super::evidence::Evidence;
-use crate::{Repo, files, now};
+use crate::{Repo, digest, files, now};
 
 /// How many of each wave's transitions are listed.
 const HISTORY: usize = 20;
 
-/// Writes the file for the lane with this key, and returns the completed waves.
-pub(crate) fn write_run_state(repo: &Repo, lane: &str, path: &Path) -> Result<Vec<u32>> {
+/// The waves of a lane that are complete.
+#[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Completions {
+    /// All of them.
+    pub completed_waves: Vec<u32>,
+    /// Those whose file is no longer the one that they ran to.
+    pub drifted_waves: Vec<u32>,
+}
+
+/// Writes the file for the lane with this key.
+pub(crate) fn write_run_state(repo: &Repo, lane: &str, path: &Path) -> Result<Completions> {
     let store = repo.store_for_reading()?;
-    let (mut completed, mut waves, mut history) = (Vec::new(), BTreeMap::new(), BTreeMap::new());
+    let (mut done, mut waves, mut history) =
+        (Completions::default(), BTreeMap::new(), BTreeMap::new());
     for wave in store.waves(lane)? {
         let scope = Scope { lane: lane.into(), wave };
         let plan = store.plan(&scope)?;
@@ -34,8 +47,8 @@ pub(crate) fn write_run_state(repo: &Repo, lane: &str, path: &Path) -> Result<Ve
             state.apply(entry.moment, event);
         }
         let Some((_, last)) = transitions.last() else { continue };
-        completed.extend(state.is_completed().then_some(wave));
-        let standing = json!({
+        done.completed_waves.extend(state.is_completed().then_some(wave));
+        let mut standing = json!({
             "wave": wave,
             "currentState": last["toState"],
             "lastTransitionAt": last["at"],
@@ -44,20 +57,31 @@ pub(crate) fn write_run_state(repo: &Repo, lane: &str, path: &Path) -> Result<Ve
             "lastDetail": last["detail"],
             "lastEvidence": last["evidence"],
         });
+        if state.is_completed() && plan.as_ref().is_some_and(|plan| has_drifted(repo, plan)) {
+            done.drifted_waves.push(wave);
+            standing["currentState"] = "completed_with_drift".into();
+            standing["lastSource"] = "status-reconcile".into();
+            standing["lastReasonCode"] = "status-reconcile-completed-with-drift".into();
+            standing["lastDetail"] = "Its file has changed since it was launched.".into();
+        }
         waves.insert(wave, standing);
         history.extend(transitions.into_iter().rev().take(HISTORY));
     }
     let json = json!({
         "schemaVersion": 2,
         "kind": "wave-run-state",
-        "completedWaves": completed,
+        "completedWaves": done.completed_waves,
         "lastUpdatedAt": now(),
         "waves": waves,
         "history": history.into_values().collect::<Vec<_>>(),
-        super::MARK: format!("{}:{}", store.identity()?, store.head()?),
+        super::MARK: super::mark(&store)?,
     });
     files::replace_json(path, &json)?;
-    Ok(completed)
+    Ok(done)
+}
+
+fn has_drifted(repo: &Repo, RunPlan { wave, .. }: &RunPlan) -> bool {
+    read_as_saved(&repo.path(&wave.file)).is_ok_and(|text| digest::of(text) != wave.file_hash)
 }
 
 fn transition(entry: &Entry, outcome: &Outcome) -> Value {

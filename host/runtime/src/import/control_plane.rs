@@ -4,11 +4,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use indexmap::IndexMap;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use wave_engine::Event;
 
-use super::lines::read_lines;
+use super::lines::{read_json, read_lines};
 
 pub(super) fn events(path: &Path) -> Result<Vec<Event>> {
     let mut entities: IndexMap<(String, String), Map<String, Value>> = IndexMap::new();
@@ -36,6 +37,25 @@ pub(super) fn events(path: &Path) -> Result<Vec<Event>> {
         Some(event.with_context(|| format!("{}: {kind} {id}", path.display())))
     };
     entities.into_iter().filter_map(convert).collect()
+}
+
+/// The bundles of a proof registry. Early versions kept them nowhere else.
+pub(super) fn registered(path: &Path) -> Result<Vec<Event>> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Registry {
+        #[serde(default)]
+        entries: Vec<Map<String, Value>>,
+        /// Set in our own exports.
+        wave_event: Option<String>,
+    }
+    let registry = read_json::<Registry>(path)?.filter(|it| it.wave_event.is_none());
+    let convert = |mut entry: Map<String, Value>| {
+        let id = entry.get("id").and_then(Value::as_str).unwrap_or_default().to_owned();
+        let bundle = decode(&mut entry, "proofBundleId", &id).map(Event::ProofChanged);
+        bundle.with_context(|| format!("{}: bundle {id}", path.display()))
+    };
+    registry.into_iter().flat_map(|registry| registry.entries).map(convert).collect()
 }
 
 /// Wave JS writes null for what we leave out.

@@ -58,11 +58,17 @@ impl Legacy {
         {
             legacy.wave(wave).is_completed = true;
         }
-        for (wave, path) in logs(&state.join("coordination")) {
+        for (wave, path) in by_wave(&state.join("coordination"), ".jsonl") {
             legacy.wave(wave).records.extend(read_records(&path)?);
         }
-        for (wave, path) in logs(&state.join("control-plane")) {
+        for (wave, path) in by_wave(&state.join("control-plane"), ".jsonl") {
             legacy.wave(wave).control = control_plane::events(&path)?;
+        }
+        for (wave, path) in by_wave(&state.join("proof"), ".json") {
+            let control = &mut legacy.wave(wave).control;
+            if !control.iter().any(|event| matches!(event, Event::ProofChanged(_))) {
+                control.extend(control_plane::registered(&path)?);
+            }
         }
         if lane.adhoc_run_id.is_none() {
             legacy.read_questions(lane, &shared.join("feedback/requests"))?;
@@ -174,8 +180,8 @@ impl LegacyWave {
     }
 }
 
-fn logs(folder: &Path) -> impl Iterator<Item = (u32, std::path::PathBuf)> {
-    let files = list(folder, ".jsonl").into_iter();
+fn by_wave(folder: &Path, suffix: &str) -> impl Iterator<Item = (u32, std::path::PathBuf)> {
+    let files = list(folder, suffix).into_iter();
     files.filter_map(|(name, path)| Some((name.strip_prefix("wave-")?.parse().ok()?, path)))
 }
 

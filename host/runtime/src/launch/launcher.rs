@@ -103,6 +103,7 @@ impl<'a> Launcher<'a> {
             uninstalled,
             capacity,
             is_reported: telemetry.is_some(),
+            session_backend: Some(self.host.backend.name().into()),
             ..request.options.clone()
         };
         guard::configure(&plan, &mut options);
@@ -137,7 +138,7 @@ impl<'a> Launcher<'a> {
     /// The verdict is in the log by now, so no failure to write it elsewhere may change the exit.
     fn conclude(&mut self, end: WaveEnd, explanation: Explanation) -> ControlFlow<LaunchEnd> {
         let warn = |error: anyhow::Error| tracing::warn!("{error:#}");
-        let completed = self.order.export_run_state().map_err(warn);
+        let completed = self.order.export_run_state().map(|it| it.completed_waves).map_err(warn);
         self.journal
             .note(&explanation.phase.to_string(), &explanation.headline)
             .unwrap_or_else(warn);

@@ -127,8 +127,7 @@ pub(crate) fn wrap_up(repo: &Repo, request: &LaunchRequest) -> Result<()> {
 
 /// Writes `run-state.json` again from the log and, unless a launcher is at work, removes the
 /// sessions of agents that have ended and the editor's terminals.
-/// Returns the completed waves.
-pub fn reconcile(repo: &Repo, request: &LaunchRequest) -> Result<Vec<u32>> {
+pub fn reconcile(repo: &Repo, request: &LaunchRequest) -> Result<exports::Completions> {
     let order = Order::new(repo, request)?;
     files::create_ignored(&order.state_dir())?;
     if !LaneLock::holder(&order.state_dir()).is_some_and(|holder| holder.is_alive()) {
@@ -202,8 +201,7 @@ impl<'a> Order<'a> {
         }
     }
 
-    /// Returns the completed waves.
-    fn export_run_state(&self) -> Result<Vec<u32>> {
+    fn export_run_state(&self) -> Result<exports::Completions> {
         exports::write_run_state(self.repo, &self.planner.scope(0).lane, &self.state_file())
     }
 }

@@ -29,6 +29,7 @@ use wave_engine::{Event, Situation};
 use wave_plan::Role;
 
 use crate::desk::Desk;
+use crate::exports;
 
 /// Called by the launcher for each event once it is folded in.
 pub(crate) fn on_event(desk: &Desk, situation: Situation<'_>, event: &Event) -> Result<()> {
@@ -36,6 +37,8 @@ pub(crate) fn on_event(desk: &Desk, situation: Situation<'_>, event: &Event) -> 
     match event {
         Event::AttemptEnded(_) => {
             warn_of(trace::write_latest(desk, situation.state));
+            warn_of(security::write(&desk.repo, situation));
+            warn_of(exports::final_views(&desk.repo, situation));
             Ok(())
         }
         Event::AttemptStarted { .. } | Event::StageSkipped { role: Role::Security, .. } => {
@@ -57,16 +60,24 @@ pub(crate) fn on_pause(desk: &Desk, situation: Situation<'_>) -> Result<()> {
     signals::refresh(desk).map(drop)
 }
 
-/// A trace is not worth ending a launch over.
+/// A trace or a summary is not worth ending a launch over.
 fn warn_of(written: Result<()>) {
     if let Err(error) = written {
         tracing::warn!("{error:#}");
     }
 }
 
-/// The report of the submitted run that the lane's daemon is at, for `wave control status`.
+/// For `wave control status`: the submitted run that the lane's daemon is at, or else the lane's
+/// last, if that got to this wave.
 pub(crate) fn supervisor(desk: &Desk) -> Result<Option<Value>> {
     let queue = Queue::of_desk(desk);
     let current = queue.daemon().and_then(|_| queue.open_run_ids().into_iter().next());
-    current.map(|run_id| Ok(serde_json::to_value(queue.report(&run_id)?)?)).transpose()
+    let report = match current {
+        Some(run_id) => Some(queue.report(&run_id)?),
+        None => {
+            let last = queue.run_ids().pop().and_then(|run_id| queue.report(&run_id).ok());
+            last.filter(|run| run.active_wave == Some(desk.scope.wave))
+        }
+    };
+    Ok(report.map(serde_json::to_value).transpose()?)
 }

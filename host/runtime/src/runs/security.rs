@@ -2,18 +2,17 @@
 
 use anyhow::Result;
 use serde::Serialize;
+use serde_json::{Value, json};
 use wave_engine::markers::SecurityState;
-use wave_engine::{Situation, clip};
+use wave_engine::{Situation, Time, clip, gates};
 use wave_plan::Role;
 
 use crate::layout::Layout;
-use crate::{Repo, files};
+use crate::{Repo, exports, files, now};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct SecuritySummary {
-    lane: String,
-    wave: u32,
     pub(crate) overall_state: Standing,
     total_findings: u64,
     total_approvals: u64,
@@ -44,12 +43,21 @@ struct Review {
     approvals: u64,
     detail: String,
     report_path: Option<String>,
+    ok: bool,
+    status_code: String,
 }
 
 impl SecuritySummary {
     pub(crate) fn of(situation: Situation<'_>) -> Self {
         let reviews = situation.with_role(Role::Security).map(|agent| {
             let claim = situation.claims(agent).and_then(|claims| claims.security.as_ref());
+            let fault = situation
+                .skip(agent.role)
+                .is_none()
+                .then(|| gates::first_fault(situation, agent))
+                .flatten();
+            let has_concerns = claim.is_some_and(|claim| claim.state == SecurityState::Concerns);
+            let passed = if has_concerns { "security-concerns" } else { "pass" };
             Review {
                 agent_id: agent.id.clone(),
                 title: agent.title.clone(),
@@ -64,6 +72,8 @@ impl SecuritySummary {
                 approvals: claim.map_or(0, |claim| claim.approvals),
                 detail: claim.map(|claim| claim.detail.clone()).unwrap_or_default(),
                 report_path: agent.report_path.clone(),
+                ok: fault.is_none(),
+                status_code: fault.map_or(passed.into(), |fault| fault.status_code),
             }
         });
         let agents: Vec<_> = reviews.collect();
@@ -71,8 +81,6 @@ impl SecuritySummary {
         let ids =
             |state| agents.iter().filter(move |it| it.state == state).map(|it| it.agent_id.clone());
         Self {
-            lane: situation.plan.lane.name.clone(),
-            wave: situation.wave().number,
             overall_state: agents
                 .iter()
                 .map(|it| it.state)
@@ -86,8 +94,15 @@ impl SecuritySummary {
         }
     }
 
-    fn page(&self) -> String {
-        let Self { wave, overall_state, total_findings, total_approvals, .. } = self;
+    pub(crate) fn to_json(&self, situation: Situation<'_>, at: Time) -> Value {
+        let mut json = exports::stamped(situation, "wave-security-summary", at, json!(self));
+        let reviews = self.agents.iter().map(|it| format!("{}: {}", it.agent_id, it.state));
+        json["detail"] = reviews.collect::<Vec<_>>().join("; ").into();
+        json
+    }
+
+    fn page(&self, wave: u32) -> String {
+        let Self { overall_state, total_findings, total_approvals, .. } = self;
         let lines = self.agents.iter().map(
             |Review { agent_id, state, findings, approvals, detail, .. }| {
                 let counts = format!("findings {findings}, approvals {approvals}");
@@ -108,8 +123,8 @@ impl SecuritySummary {
 /// Writes the summary as JSON and as a page, except over a file that an agent owes.
 pub(super) fn write(repo: &Repo, situation: Situation<'_>) -> Result<()> {
     let summary = SecuritySummary::of(situation);
-    let contents =
-        [(".json", serde_json::to_string_pretty(&summary)? + "\n"), (".md", summary.page())];
+    let (json, page) = (summary.to_json(situation, now()), summary.page(situation.wave().number));
+    let contents = [(".json", format!("{json:#}\n")), (".md", page)];
     for (ending, content) in contents {
         let path = Layout::of(situation.plan).file("security", ending);
         let mut owed =

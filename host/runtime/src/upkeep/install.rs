@@ -94,7 +94,7 @@ impl Install {
             "fromPackage": self.package(),
             "fromVersion": self.version_name(),
             "toVersion": VERSION,
-            "reportPath": report_path,
+            "report": report_path,
         }));
         let mut state = self.0.clone();
         state["packageName"] = json!(PACKAGE);

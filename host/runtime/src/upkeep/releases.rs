@@ -13,6 +13,10 @@ use crate::Repo;
 pub struct Release {
     /// Its version.
     pub version: Version,
+    /// The first line of its notes.
+    pub summary: &'static str,
+    /// Their bullets.
+    pub features: Vec<&'static str>,
     /// What it brings, in Markdown.
     pub notes: &'static str,
 }
@@ -43,7 +47,14 @@ pub fn changelog(since_installed_in: Option<&Repo>) -> Result<Changelog> {
 pub(super) fn since(installed: Option<&Version>) -> Vec<Release> {
     let release = |section: &'static str| {
         let (version, notes) = section.trim_start_matches("## ").split_once('\n')?;
-        Some(Release { version: version.parse().ok()?, notes: notes.trim() })
+        let notes = notes.trim();
+        let features = notes.lines().filter_map(|line| line.strip_prefix("- ")).collect();
+        Some(Release {
+            version: version.parse().ok()?,
+            summary: notes.lines().next()?,
+            features,
+            notes,
+        })
     };
     let all = include_str!("releases.md").split("\n## ").filter_map(release);
     all.filter(|release| installed.is_none_or(|installed| release.version > *installed)).collect()

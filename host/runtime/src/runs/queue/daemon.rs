@@ -137,7 +137,12 @@ impl Queue {
     fn start_launcher(&self, run_id: &str, lifetime: Lifetime) -> Result<()> {
         let log = self.repo.path(self.run_file(run_id, LOG));
         let keep_daemon = (lifetime == Lifetime::Detached).then_some("--keep-daemon");
-        let status = self.command(LAUNCHER_COMMAND, &log)?.arg(run_id).args(keep_daemon).status();
+        let status = self
+            .command(LAUNCHER_COMMAND, &log)?
+            .arg(run_id)
+            .args(keep_daemon)
+            .env("WAVE_SUPERVISOR_RUN_ID", run_id)
+            .status();
         let status = status.context("cannot start a launcher")?;
         let _lock = self.lock(run_id)?;
         let run = self.load(run_id)?;

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Serialize;
-use wave_engine::{Time, WaveState};
-use wave_supervisor::JobState;
+use wave_engine::{AgentRun, Ending, Time, WaveState};
+use wave_supervisor::{Job, JobState};
 
 use super::Queue;
 use super::run::{End, FILE, How, LOG, Run};
@@ -29,6 +29,8 @@ pub struct RunReport {
     pub launcher_args: Vec<String>,
     pub launcher_pid: Option<u32>,
     pub daemon_pid: Option<u32>,
+    pub supervisor_id: Option<String>,
+    pub session_backend: Option<String>,
     pub exit_code: Option<u8>,
     pub active_wave: Option<u32>,
     pub terminal_disposition: Option<&'static str>,
@@ -38,6 +40,7 @@ pub struct RunReport {
     pub agent_runtime_summary: Vec<RunAgent>,
     pub detail: Option<String>,
     pub state_path: PathBuf,
+    #[serde(rename = "launcherLogPath")]
     pub log_path: PathBuf,
 }
 
@@ -53,7 +56,7 @@ pub enum RunStatus {
     Failed,
 }
 
-/// An agent that is alive.
+/// An agent's latest start in the run's active wave.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[allow(missing_docs, reason = "docs/reference/formats.md describes the format")]
@@ -61,7 +64,13 @@ pub struct RunAgent {
     pub agent_id: String,
     pub attempt: u32,
     pub pid: Option<u32>,
+    pub executor_pid: Option<u32>,
+    pub runner_pid: Option<u32>,
     pub started_at: Time,
+    pub exit_code: Option<i32>,
+    pub terminal_disposition: &'static str,
+    pub session_backend: Option<String>,
+    pub attach_mode: &'static str,
 }
 
 impl RunReport {
@@ -78,13 +87,21 @@ impl Queue {
         let launcher = self.load(run_id)?.launcher();
         let run = self.load(run_id)?;
         let launcher = launcher.or_else(|| run.launcher());
-        let active = if run.end.is_none() { self.active_wave(&run)? } else { None };
-        let agents = match &active {
-            Some((wave, state)) => self.live_agents(*wave, state)?,
-            None => Vec::new(),
+        let active = match &run.end {
+            None => self.active_wave(&run)?,
+            // A log that cannot be read may be the very reason for the end.
+            Some(end) => end.wave.and_then(|wave| {
+                Some((wave, self.repo.store_for_reading().ok()?.state(&self.scope(wave)).ok()?))
+            }),
         };
+        let (agents, session_backend) = match &active {
+            Some((wave, state)) => (self.agents(&run, *wave, state)?, backend(state)),
+            None => (Vec::new(), None),
+        };
+        let has_agents = agents.iter().any(|agent| agent.runner_pid.is_some());
         let (status, terminal_disposition, recovery_state, resume_action) =
-            standing(&run, launcher.is_some(), !agents.is_empty());
+            standing(&run, launcher.is_some(), has_agents);
+        let daemon_pid = self.daemon().map(|daemon| daemon.pid());
         let Run { address, start, end, .. } = run;
         let (started_at, completed_at) =
             (start.as_ref().map(|it| it.at), end.as_ref().map(|it| it.at));
@@ -100,7 +117,9 @@ impl Queue {
             completed_at,
             launcher_args: run.launcher_args,
             launcher_pid: launcher.map(|it| it.pid).filter(|_| end.is_none()),
-            daemon_pid: self.daemon().map(|daemon| daemon.pid()),
+            daemon_pid,
+            supervisor_id: daemon_pid.map(|pid| format!("supervisor-{pid}")),
+            session_backend,
             exit_code: end.as_ref().and_then(|end| end.exit_code),
             active_wave: end.as_ref().map_or(active.map(|(wave, _)| wave), |end| end.wave),
             terminal_disposition,
@@ -114,19 +133,58 @@ impl Queue {
         })
     }
 
-    fn live_agents(&self, wave: u32, state: &WaveState) -> Result<Vec<RunAgent>> {
-        let mut agents = Vec::new();
-        for run in state.running_agents() {
-            let job = self.repo.job(&self.scope(wave), &run.start.job)?;
-            agents.extend(matches!(job.state()?, JobState::Running { .. }).then(|| RunAgent {
-                agent_id: run.start.agent_id.clone(),
-                attempt: run.start.attempt,
-                pid: job.program().map(|program| program.pid),
-                started_at: run.started.at,
-            }));
-        }
-        Ok(agents)
+    fn agents(&self, run: &Run, wave: u32, state: &WaveState) -> Result<Vec<RunAgent>> {
+        let since = run.start.as_ref().map_or(0, |start| start.since);
+        let is_its_own = |it: &&AgentRun| {
+            it.ended().is_none_or(|ended| ended.seq > since)
+                && run.end.as_ref().is_none_or(|end| it.started.at <= end.at)
+        };
+        let latest = state.runs.values().filter_map(|runs| runs.iter().rfind(is_its_own));
+        latest
+            .map(|it| {
+                RunAgent::of(it, &self.repo.job(&self.scope(wave), &it.start.job)?, backend(state))
+            })
+            .collect()
     }
+}
+
+impl RunAgent {
+    /// A pid is given only while it is that process's.
+    fn of(run: &AgentRun, job: &Job, session_backend: Option<String>) -> Result<Self> {
+        let process = run.end.is_none().then(|| job.state()).transpose()?;
+        let watcher = match &process {
+            Some(JobState::Running { watcher, .. }) => Some(watcher.pid),
+            _ => None,
+        };
+        let pid = watcher.and_then(|_| job.program()).map(|program| program.pid);
+        Ok(Self {
+            agent_id: run.start.agent_id.clone(),
+            attempt: run.start.attempt,
+            pid,
+            executor_pid: pid,
+            runner_pid: watcher,
+            started_at: run.started.at,
+            exit_code: run.result().and_then(|result| result.exit_code),
+            terminal_disposition: match (run.ending(), process) {
+                (Some(Ending::Done), _) => "completed",
+                (Some(Ending::TimedOut | Ending::Idle | Ending::Interrupted), _) => "terminated",
+                (Some(_), _) | (None, Some(JobState::Lost)) => "failed",
+                (None, Some(JobState::NotStarted)) => "launching",
+                (None, Some(JobState::Exited(_))) => "exited",
+                (None, _) => "running",
+            },
+            attach_mode: if session_backend.as_deref() == Some("tmux") {
+                "session"
+            } else {
+                "log-tail"
+            },
+            session_backend,
+        })
+    }
+}
+
+fn backend(state: &WaveState) -> Option<String> {
+    state.launch.as_ref()?.options.session_backend.clone()
 }
 
 /// A run's status, disposition, recovery state and resume action.

@@ -6,15 +6,16 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
-use wave_engine::summaries::{IntegrationSummary, docs_queue};
-use wave_engine::{Attempt, Coordination, Event, Situation, Time, WaveState};
+
+use wave_engine::{AgentRun, Attempt, Coordination, Event, Situation, Time, WaveState};
 use wave_plan::Agent;
 use wave_store::Filter;
 
 use super::ledger::ledger;
 use super::quality::quality;
 use super::{
-    Artifact, DEPENDENCIES, EVENTS, Logged, METADATA, OUTCOME, PLAN, QUALITY, RECORDS, Seal,
+    Artifact, DEPENDENCIES, EVENTS, Logged, METADATA, OUTCOME, PLAN, QUALITY, RECORDS, Records,
+    Seal, metadata,
 };
 use crate::desk::Desk;
 use crate::runs::security::SecuritySummary;
@@ -51,29 +52,14 @@ fn write(desk: &Desk, latest: &WaveState, attempt: &Attempt) -> Result<()> {
             let job = &check.start.job;
             bundle.link(&format!("logs/check-{job}.log"), &desk.layout().check_log(job))?;
         }
-        let gates = json!(attempt.end.as_ref().map(exports::gate_snapshot));
+        let gates = json!(exports::gate_snapshot(&desk.plan, attempt));
         let quality = quality(situation, history.ended);
         bundle.put_json(QUALITY, &quality)?;
         bundle.put_json(OUTCOME, &json!({ "gateSnapshot": gates, "quality": quality }))?;
-        let (lane, wave) = (&desk.plan.lane, &desk.plan.wave);
-        let metadata = json!({
-            "traceVersion": 2,
-            "replayMode": "hermetic",
-            "runKind": if lane.adhoc_run_id.is_some() { "adhoc" } else { "roadmap" },
-            "runId": lane.adhoc_run_id,
-            "lane": lane.name,
-            "wave": wave.number,
-            "waveFile": wave.file,
-            "waveFileHash": wave.file_hash,
-            "attempt": attempt.number,
-            "capturedAt": history.ended,
-            "launcher": history.state.launch.as_ref().map(|launch| &launch.options),
-            "roles": wave.bindings,
-            "validation": wave.closure,
-            "gateSnapshot": gates,
-            "agents": agents,
-            "artifacts": bundle.artifacts,
-        });
+        let mut metadata = metadata::of_attempt(situation, attempt, history.ended);
+        metadata["gateSnapshot"] = gates;
+        metadata["agents"] = agents.into();
+        metadata["artifacts"] = json!(bundle.artifacts);
         files::replace_json(&folder.join(METADATA), &metadata)
     };
     fill().with_context(|| format!("cannot write the trace in {}", folder.display()))
@@ -124,6 +110,15 @@ fn append_line(lines: &mut Vec<u8>, value: &impl Serialize) -> Result<()> {
     Ok(())
 }
 
+/// An agent's claims, with the last of each kind of status line.
+fn signals(situation: Situation<'_>, agent: &Agent) -> Value {
+    let claims = situation.claims(agent).cloned().unwrap_or_default();
+    let mut json = json!(claims);
+    json["deployment"] = json!(claims.deploy_statuses.last());
+    json["infra"] = json!(claims.infra_statuses.last());
+    json
+}
+
 struct Bundle<'a> {
     desk: &'a Desk,
     folder: PathBuf,
@@ -134,21 +129,22 @@ impl Bundle<'_> {
     fn put_views(&mut self, situation: Situation<'_>, at: Time) -> Result<()> {
         let coordination = situation.coordination;
         self.put_json(PLAN, situation.plan)?;
-        self.put_json(RECORDS, &coordination.records().collect::<Vec<_>>())?;
-        self.put_json(DEPENDENCIES, &coordination.dependencies)?;
+        self.put_json(RECORDS, &Records { latest_records: coordination.records().collect() })?;
+        let mut tickets = exports::dependency_snapshot(situation.plan, &coordination.dependencies);
+        tickets["generatedAt"] = json!(at);
+        self.put_json(DEPENDENCIES, &tickets)?;
         self.put_json(
             "capability-assignments.json",
             &coordination.assignments().collect::<Vec<_>>(),
         )?;
-        self.put_json("ledger.json", &ledger(situation, at))?;
-        self.put_json("docs-queue.json", &json!({ "items": docs_queue(situation) }))?;
-        self.put_json("security.json", &SecuritySummary::of(situation))?;
-        let summary = IntegrationSummary::of(situation);
-        let mut integration = json!(summary);
-        integration["recommendation"] = json!(summary.recommendation());
-        self.put_json("integration.json", &integration)?;
-        let claims = situation.agents().map(|it| (it.id.clone(), json!(situation.claims(it))));
-        self.put_json("structured-signals.json", &claims.collect::<Map<_, _>>())?;
+        self.put_json("ledger.json", &ledger(situation, tickets, at))?;
+        let summaries = exports::Summaries::of(situation, at);
+        self.put_json("docs-queue.json", &summaries.docs_queue)?;
+        self.put_json("integration.json", &summaries.integration)?;
+        self.put("integration.md", summaries.integration_page.as_bytes())?;
+        self.put_json("security.json", &SecuritySummary::of(situation).to_json(situation, at))?;
+        let signals = situation.agents().map(|it| (it.id.clone(), signals(situation, it)));
+        self.put_json("structured-signals.json", &signals.collect::<Map<_, _>>())?;
         if !situation.state.bundles.is_empty() {
             let entries: Vec<_> = situation.state.bundles.values().collect();
             self.put_json("proof-registry.json", &json!({ "entries": entries }))?;
@@ -172,27 +168,24 @@ impl Bundle<'_> {
         attempt: &Attempt,
     ) -> Result<Value> {
         let (layout, slug) = (self.desk.layout(), &agent.slug);
+        let mut described = metadata::of_agent(situation, agent, attempt);
         let run = situation.state.runs_of(&agent.id).last();
-        if let Some(run) = run.filter(|run| run.start.attempt == attempt.number) {
-            self.link(&format!("logs/{slug}.log"), &layout.log_of(latest, agent, run))?;
-            // Once the agent has started again, these files are about that later run.
-            if latest.runs_of(&agent.id).last().is_some_and(|last| last.started == run.started) {
-                self.link(&format!("prompts/{slug}.prompt.md"), &layout.prompt(agent))?;
-                self.link(&format!("summaries/{slug}.summary.json"), &layout.summary(agent))?;
-                self.link(&format!("inboxes/{slug}.md"), &layout.inbox(agent))?;
-            }
+        let run = run.filter(|run| run.start.attempt == attempt.number);
+        // Once the agent has started again, all but the log are about that later run.
+        let is_latest = |run: &&AgentRun| {
+            latest.runs_of(&agent.id).last().is_some_and(|last| last.started == run.started)
+        };
+        let live = |path| run.filter(is_latest).map(|_| path);
+        for (key, name, source) in [
+            ("logPath", format!("logs/{slug}.log"), run.map(|it| layout.log_of(latest, agent, it))),
+            ("promptPath", format!("prompts/{slug}.prompt.md"), live(layout.prompt(agent))),
+            ("summaryPath", format!("summaries/{slug}.summary.json"), live(layout.summary(agent))),
+            ("inboxPath", format!("inboxes/{slug}.md"), live(layout.inbox(agent))),
+        ] {
+            source.iter().try_for_each(|source| self.link(&name, source))?;
+            described[key] = json!(source.map(|_| name));
         }
-        let report = agent.report_path.as_ref();
-        Ok(json!({
-            "agentId": agent.id,
-            "slug": slug,
-            "role": agent.role,
-            "lastAttempt": run.map(|run| run.start.attempt),
-            "executorId": run.map(|run| &run.start.executor),
-            "exitCode": run.and_then(|run| run.result()?.exit_code),
-            "reportPath": report,
-            "reportExisted": report.map(|path| situation.state.observation.present.contains(path)),
-        }))
+        Ok(described)
     }
 
     fn put_json(&mut self, name: &str, value: &impl Serialize) -> Result<()> {

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 use wave_engine::status::Phase;
-use wave_engine::{Gate, Kind, Record, Situation, Time, gates};
+use wave_engine::summaries::RuntimeAssignment;
+use wave_engine::{Gate, Kind, Priority, Record, Situation, Time, gates};
 
 use crate::runs::security::SecuritySummary;
 
@@ -21,7 +22,7 @@ const PHASES: [(&[Gate], Phase); 11] = [
     (&[Gate::ContQa], Phase::ContQaClosure),
 ];
 
-pub(super) fn ledger(situation: Situation<'_>, at: Time) -> Value {
+pub(super) fn ledger(situation: Situation<'_>, tickets: Value, at: Time) -> Value {
     let coordination = situation.coordination;
     let ids = |is_listed: &dyn Fn(&Record) -> bool| -> Vec<&str> {
         let blocking = coordination.records().filter(|record| record.blocks() && is_listed(record));
@@ -42,7 +43,7 @@ pub(super) fn ledger(situation: Situation<'_>, at: Time) -> Value {
         "humanFeedback": of_kind(Kind::HumanFeedback),
         "humanEscalations": of_kind(Kind::HumanEscalation),
         "capabilityAssignments": coordination.assignments().collect::<Vec<_>>(),
-        "dependencySnapshot": coordination.dependencies,
+        "dependencySnapshot": tickets,
         "contEvalState": stage(Gate::ContEval),
         "securityState": SecuritySummary::of(situation).overall_state,
         "integrationState": stage(Gate::Integration),
@@ -64,7 +65,10 @@ fn phase(situation: Situation<'_>) -> Phase {
 fn tasks(situation: Situation<'_>) -> Vec<Value> {
     let task = |kind: &str, name: &str, title: &str, owner: Option<&str>, is_done: bool| {
         let state = if is_done { "done" } else { "blocked" };
-        json!({ "id": format!("{kind}:{name}"), "title": title, "owner": owner, "kind": kind, "state": state })
+        json!({
+            "id": format!("{kind}:{name}"), "title": title, "owner": owner, "kind": kind,
+            "state": state, "dependsOn": [], "priority": Priority::Normal,
+        })
     };
     let agents = situation.agents().map(|agent| {
         let is_done =
@@ -75,8 +79,9 @@ fn tasks(situation: Situation<'_>) -> Vec<Value> {
         task["proofState"] = json!(claims.and_then(|it| Some(it.proof.as_ref()?.state)));
         task["docState"] = json!(claims.and_then(|it| Some(it.doc_delta.as_ref()?.state)));
         task["artifactRefs"] = json!(agent.owned_paths);
-        task["runtime"] =
-            json!(situation.state.runs_of(&agent.id).last().map(|it| &it.start.executor));
+        task["infraState"] = json!(claims.and_then(|it| Some(&it.infra_statuses.last()?.state)));
+        task["dependsOn"] = json!(agent.depends_on);
+        task["runtime"] = json!(RuntimeAssignment::of(situation, agent));
         task
     });
     let promotions = situation.wave().component_promotions.iter().map(|promotion| {
@@ -84,11 +89,17 @@ fn tasks(situation: Situation<'_>) -> Vec<Value> {
         let is_done = situation.state.observation.levels.get(id) == Some(level);
         task("component", id, &format!("Promote {id} to {level}"), None, is_done)
     });
-    let helpers = situation.coordination.assignments();
-    let helpers =
-        helpers.map(|it| task("helper", &it.id(), it.request.title(), it.assignee(), !it.blocks()));
+    let helpers = situation.coordination.assignments().map(|it| {
+        let mut task = task("helper", &it.id(), it.request.title(), it.assignee(), !it.blocks());
+        (task["dependsOn"], task["priority"]) =
+            (json!([it.request.id]), json!(it.request.priority));
+        task
+    });
     let tickets = situation.coordination.dependencies.iter().map(|it| {
-        task("dependency", &it.id, &it.summary, it.assigned_agent_id.as_deref(), !it.blocking)
+        let mut task =
+            task("dependency", &it.id, &it.summary, it.assigned_agent_id.as_deref(), !it.blocking);
+        task["priority"] = json!(it.priority);
+        task
     });
     agents.chain(promotions).chain(helpers).chain(tickets).collect()
 }

@@ -3,6 +3,7 @@
 
 mod bundle;
 mod ledger;
+mod metadata;
 mod quality;
 mod verify;
 
@@ -31,6 +32,13 @@ struct Logged {
     seq: u64,
     at: Time,
     event: Event,
+}
+
+/// The content of [`RECORDS`].
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Records<R> {
+    latest_records: Vec<R>,
 }
 
 /// One file of a bundle.

@@ -1,11 +1,12 @@
 //! How well a wave has gone so far, in numbers that compare across runs.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use wave_engine::markers::VerdictState;
 use wave_engine::summaries::{DocsKind, IntegrationSummary, docs_queue};
-use wave_engine::{Gate, Kind, LAUNCHER, Record, Situation, Status, Time, gates};
+use wave_engine::{Gate, Kind, LAUNCHER, Record, Situation, Status, Time, capability_of, gates};
 use wave_plan::{Agent, Role};
 
 /// The quality of a wave whose latest attempt ended at `at`.
@@ -31,21 +32,40 @@ pub(super) fn quality(situation: Situation<'_>, at: Time) -> Value {
         results.filter_map(|it| Some(it.report.claims.verdict.as_ref()?.verdict)).collect()
     };
     let has_reversed = |agent| verdicts(agent).windows(2).any(|pair| pair[0] != pair[1]);
+    let (timing, millis) = (coordination.timing(at), |age: Duration| age.as_millis() as u64);
+    let fallbacks = selections.filter(|it| it.fallback.is_some()).count();
+    let starts = state.runs.values().map(Vec::len).sum::<usize>();
+    let escalations = || coordination.records().filter(|it| it.kind == Kind::HumanEscalation);
+    let is_escalated = |question: &&Record| escalations().any(|it| it.is_linked_to(&question.id));
+    let for_capability =
+        coordination.blocking_assignments().filter(|it| capability_of(&it.route.target).is_some());
+    let tickets = || coordination.dependencies.iter();
+    let met = tickets().filter(|it| matches!(it.status, Status::Resolved | Status::Closed));
     let has_passed = state.attempts.last().is_some_and(|attempt| attempt.failures().is_empty());
     json!({
         "attempt": state.attempts.last().map(|attempt| attempt.number),
         "unresolvedRequestCount": unresolved(Kind::Request),
         "unresolvedClarificationCount": unresolved(Kind::ClarificationRequest),
-        "humanEscalationCount": coordination.records().filter(|it| it.kind == Kind::HumanEscalation).count(),
+        "humanEscalationCount": escalations().count(),
+        "openHumanEscalationCount": escalations().filter(|it| it.is_open()).count(),
+        "orchestratorResolvedClarificationCount": settled(Kind::ClarificationRequest).filter(|it| !is_escalated(it)).count(),
+        "helperTaskAssignmentCount": coordination.assignments().filter(|it| it.assignee().is_some()).count(),
+        "openCapabilityRequestCount": for_capability.count(),
+        "openRequiredDependencyCount": tickets().filter(|it| it.blocking).count(),
         "contradictionCount": IntegrationSummary::of(situation).conflicting_claims.len(),
         "documentationDriftCount": if are_docs_closed { 0 } else { docs.count() },
-        "runtimeFallbackCount": selections.filter(|it| it.fallback.is_some()).count(),
-        "overdueAckCount": coordination.timing(at).overdue_acks.len(),
+        "runtimeFallbackCount": fallbacks,
+        "runtimeFallbackRate": ratio(fallbacks, starts.max(1)),
+        "overdueAckCount": timing.overdue_acks.len(),
+        "overdueClarificationCount": timing.stale_clarifications.len(),
+        "oldestOpenCoordinationAgeMs": timing.oldest_open.map(millis),
+        "oldestUnackedRequestAgeMs": timing.oldest_unacknowledged.map(millis),
         "proofCompletenessRatio": ratio(proven, builders.len()),
         "relaunchCountByRole": relaunches(situation, |agent, _| agent.role.to_string()),
         "relaunchCountByExecutor": relaunches(situation, |_, executor| executor.into()),
         "meanTimeToFirstAckMs": mean_millis(of_kind(Kind::Request).filter_map(first_ack)),
-        "meanTimeToAssignmentResolutionMs": mean_millis(settled(Kind::Request).map(lifetime)),
+        "meanTimeToResolutionMs": mean_millis(settled(Kind::Request).map(lifetime)),
+        "meanTimeToDependencyResolutionMs": mean_millis(met.map(|it| (it.created_at, it.updated_at))),
         "meanTimeToBlockerResolutionMs": mean_millis(settled(Kind::Blocker).map(lifetime)),
         "contQaReversal": situation.with_role(Role::ContQa).any(has_reversed),
         "finalRecommendation": if has_passed { "pass" } else { "blocked" },

@@ -7,14 +7,16 @@ use std::path::{Component, Path};
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 use wave_engine::{
-    AttemptEnd, Coordination, Event, Moment, Record, RunPlan, Situation, WaveState, gates,
+    AttemptEnd, Coordination, Dependency, Event, Moment, Record, RunPlan, Situation, WaveState,
+    gates,
 };
 
 use super::quality::quality;
 use super::{
-    Artifact, DEPENDENCIES, EVENTS, Logged, METADATA, OUTCOME, PLAN, QUALITY, RECORDS, Seal,
+    Artifact, DEPENDENCIES, EVENTS, Logged, METADATA, OUTCOME, PLAN, QUALITY, RECORDS, Records,
+    Seal,
 };
 use crate::{exports, files};
 
@@ -78,8 +80,8 @@ fn fault(folder: &Path, Artifact { path, required, present, seal }: &Artifact) -
 fn replay(folder: &Path, metadata: &Value, found: &mut Verification) -> Result<()> {
     let plan: RunPlan = read(folder, PLAN)?;
     let mut coordination: Coordination =
-        read::<Vec<Record>>(folder, RECORDS)?.into_iter().collect();
-    coordination.dependencies = read(folder, DEPENDENCIES)?;
+        read::<Records<Record>>(folder, RECORDS)?.latest_records.into_iter().collect();
+    coordination.dependencies = read::<Tickets>(folder, DEPENDENCIES)?.in_order();
     let events = serde_json::Deserializer::from_reader(open(folder, EVENTS)?).into_iter::<Logged>();
     let mut events =
         events.collect::<Result<Vec<_>, _>>().with_context(|| format!("cannot read {EVENTS}"))?;
@@ -92,8 +94,9 @@ fn replay(folder: &Path, metadata: &Value, found: &mut Verification) -> Result<(
         gates::snapshot(Situation { plan: &plan, state: &state, coordination: &coordination });
     // Which failure ended the attempt is a fact of the log. Each gate's verdict is computed anew.
     let end = AttemptEnd { gates, ..stored };
-    found.gate_snapshot = exports::gate_snapshot(&end);
     state.apply(Moment { seq, at }, Event::AttemptEnded(end));
+    found.gate_snapshot =
+        json!(state.attempts.last().and_then(|it| exports::gate_snapshot(&plan, it)));
     found.quality =
         quality(Situation { plan: &plan, state: &state, coordination: &coordination }, at);
 
@@ -109,6 +112,22 @@ fn replay(folder: &Path, metadata: &Value, found: &mut Verification) -> Result<(
     found.matches_stored_quality = of_quality.is_empty();
     found.differences = of_gates.into_iter().chain(of_quality).collect();
     Ok(())
+}
+
+/// The part of a dependency snapshot from which the rest follows.
+#[derive(Deserialize)]
+struct Tickets {
+    inbound: Vec<Dependency>,
+    outbound: Vec<Dependency>,
+}
+
+impl Tickets {
+    /// As the launcher had them, since a gate names the first that it meets.
+    fn in_order(self) -> Vec<Dependency> {
+        let mut all = [self.inbound, self.outbound].concat();
+        all.sort_by(|a, b| (a.updated_at, &a.id).cmp(&(b.updated_at, &b.id)));
+        all
+    }
 }
 
 fn differences(name: &str, stored: &Value, computed: &Value) -> Vec<String> {

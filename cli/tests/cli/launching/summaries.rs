@@ -1,0 +1,91 @@
+//! What scripts can read of a launch afterwards: its fallbacks, its gates and what comes next.
+
+use serde_json::{Value, json};
+
+use super::scene::{CLAIM, CONTRACT, STATE, Scene, WAVE_FILE};
+use super::stages::full_cast;
+
+fn state_file(scene: &Scene, path: &str) -> Value {
+    scene.read_json(&format!("{STATE}/{path}"))
+}
+
+/// A1 passes. A2 fails on a `claude` that is only a shell, and then states nothing on `command`.
+fn fallen_back() -> Scene {
+    let scene = Scene::new();
+    let agents = [scene.agent("A1", CLAIM, CONTRACT), scene.agent("A2", "", CONTRACT)];
+    scene.wave_file(0, &["true"], &agents);
+    let executors = json!({ "claude": { "command": "sh" }, "profiles": { "quiet": { "command": { "args": ["agents/A2.sh"] } } } });
+    scene.configure(json!({ "executors": executors }));
+    scene.edit(
+        WAVE_FILE,
+        "- command.args: agents/A2.sh",
+        "- id: claude\n- profile: quiet\n- fallbacks: command",
+    );
+    scene.launch("").exits(1);
+    scene
+}
+
+#[test]
+fn a_fallback_is_in_the_summaries_the_trace_and_the_relaunch_plan() {
+    let scene = fallen_back();
+    let history = json!([
+        { "attempt": 0, "executorId": "claude", "reason": "initial" },
+        { "attempt": 2, "executorId": "command", "reason": "retry:2" },
+    ]);
+    let runtimes = state_file(&scene, "integration/wave-0.json")["runtimeAssignments"].take();
+    assert_eq!(runtimes[0]["fallbackUsed"], false);
+    assert_eq!(runtimes[1]["executorHistory"], history);
+    assert_eq!(runtimes[1]["selectedBy"], "retry-fallback");
+
+    let trace = state_file(&scene, "traces/wave-0/attempt-2/run-metadata.json");
+    assert_eq!(trace["agents"][1]["executor"], runtimes[1]);
+    assert_eq!([0, 1].map(|at| &trace["agents"][at]["launchedInAttempt"]), [false, true]);
+    let starts = trace["historySnapshot"]["launchEvents"].as_array().unwrap();
+    let executors: Vec<_> = starts.iter().map(|start| &start["executorId"]).collect();
+    assert_eq!(executors, ["command", "claude", "command"]);
+    let gate = &trace["gateSnapshot"]["implementationGate"];
+    assert_eq!(gate["failureClass"], "transport-failure");
+    assert_eq!(gate["logPath"], format!("{STATE}/logs/wave-0-0-a2.log"));
+
+    let plan = scene.status()["relaunchPlan"].take();
+    assert_eq!(plan["fallbackHistory"], json!({ "A2": history }));
+    assert_eq!(
+        [&plan["reusableAgentIds"], &plan["invalidatedAgentIds"]],
+        [&json!(["A1"]), &json!(["A2"])]
+    );
+    assert_eq!(
+        [&plan["reasonBuckets"]["closureGate"], &plan["reasonBuckets"]["blocker"]],
+        [true, false]
+    );
+}
+
+#[test]
+fn the_integration_summary_ends_with_the_stewards_word_unless_the_file_is_its_own() {
+    let scene = full_cast(CLAIM);
+    scene.edit("agents/A8.sh", "ready-for-doc-closure", "needs-more-work --detail 'Ids clash'");
+    scene.launch("--max-retries-per-wave 0").exits(1);
+    let summary = state_file(&scene, "integration/wave-0.json");
+    let said = ["agentId", "recommendation", "detail"].map(|key| &summary[key]);
+    assert_eq!(said, ["A8", "needs-more-work", "Ids clash"]);
+
+    let page = format!("{STATE}/integration/wave-0.md");
+    scene.edit(WAVE_FILE, "- integration.md", &format!("- integration.md\n- {page}"));
+    scene.edit("agents/A8.sh", "echo report", &format!("echo mine > {page}; echo report"));
+    scene.launch("--max-retries-per-wave 0").exits(1);
+    assert_eq!(scene.read(&page), "mine\n");
+}
+
+#[test]
+fn a_closed_wave_whose_file_changes_has_drifted_and_stays_complete() {
+    let scene = Scene::of(&["true"]);
+    let standing = || state_file(&scene, "run-state.json")["waves"]["0"]["currentState"].take();
+    scene.launch("").exits(0);
+    assert_eq!(standing(), "completed");
+    scene.edit(WAVE_FILE, "Scripted", "Reworded");
+    scene.wave("launch --reconcile-status").exits(0).says("wave 0 stays completed");
+    assert_eq!(standing(), "completed_with_drift");
+    scene.launch("--auto-next").exits(0).says("every selected wave is complete");
+    scene.edit(WAVE_FILE, "Reworded", "Scripted");
+    let done = scene.wave("launch --reconcile-status --json").json();
+    assert_eq!(done, json!({ "completedWaves": [0], "driftedWaves": [] }));
+}
