@@ -107,7 +107,8 @@ impl Search<'_> {
             name.truncate(name.len().saturating_sub(dropped));
             index.read_until(0, &mut name)?;
             name.pop();
-            if name.len().min(NAME_LENGTH.into()) != usize::from(flags & NAME_LENGTH) {
+            let length = usize::from(flags & NAME_LENGTH);
+            if length == 0 || length != name.len().min(NAME_LENGTH.into()) {
                 return Err(ErrorKind::InvalidData.into());
             }
             if self.is_past(&name) {

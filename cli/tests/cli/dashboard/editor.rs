@@ -90,3 +90,13 @@ fn without_the_flag_or_in_a_dry_run_nothing_is_written() {
     scene.launch(&format!("{VSCODE} --keep-terminals --dry-run")).exits(0);
     assert!(!scene.path(".vscode").exists());
 }
+
+#[test]
+fn a_committed_link_out_of_the_repository_is_not_written_through() {
+    let scene = Scene::of(&["cp ../settings/terminals.json ../during"]);
+    scene.write("../settings/terminals.json", "{}");
+    std::os::unix::fs::symlink("../settings", scene.path(".vscode")).unwrap();
+    scene.commit_everything();
+    scene.launch(VSCODE).exits(0).says("is left as it is: the repository supplies .vscode");
+    assert_eq!(scene.read("../during"), "{}");
+}
