@@ -1,7 +1,6 @@
 //! Keeps compiled plugins in a folder that only the user can write.
 //!
-//! `<digest>.wasm` is the component, so that a digest is enough to open a plugin.
-//! `<digest>-<engine>.cwasm` is its native code, followed by a checksum. Both are replaced by
+//! `<digest>-<engine>.cwasm` is a plugin's native code, followed by a checksum. It is replaced by
 //! renaming and never synced: whatever a crash damages fails its check and is made again.
 
 use std::fs::{self, DirBuilder, File};
@@ -33,20 +32,6 @@ impl<'a> Cache<'a> {
         Ok(Self { dir })
     }
 
-    /// The component with this digest, if an intact copy is here.
-    pub(crate) fn source(&self, digest: &Digest) -> Option<Vec<u8>> {
-        fs::read(self.source_path(digest)).ok().filter(|bytes| Digest::of(bytes) == *digest)
-    }
-
-    /// Stores the component, unless an intact copy is here.
-    pub(crate) fn keep_source(&self, digest: &Digest, component: &[u8]) -> io::Result<()> {
-        let path = self.source_path(digest);
-        if fs::read(&path).is_ok_and(|kept| kept == component) {
-            return Ok(());
-        }
-        self.replace(&path, &[component])
-    }
-
     /// Maps the compiled plugin, so that all processes which use it share its pages.
     #[expect(unsafe_code, reason = "wasmtime cannot verify native code")]
     pub(crate) fn compiled(&self, digest: &Digest) -> Option<Component> {
@@ -63,7 +48,11 @@ impl<'a> Cache<'a> {
         let code = compiled.serialize().map_err(io::Error::other)?;
         let mut checksum = checksum_for(digest);
         checksum.update(&code);
-        self.replace(&self.compiled_path(digest), &[&code, &checksum.finalize().to_le_bytes()])
+        let mut file = NamedTempFile::new_in(self.dir)?;
+        file.write_all(&code)?;
+        file.write_all(&checksum.finalize().to_le_bytes())?;
+        file.persist(self.compiled_path(digest))?;
+        Ok(())
     }
 
     /// Waits for the right to compile this plugin, which lasts until the file is dropped.
@@ -73,21 +62,10 @@ impl<'a> Cache<'a> {
         Ok(file)
     }
 
-    fn source_path(&self, digest: &Digest) -> PathBuf {
-        self.dir.join(format!("{}.wasm", digest.hex()))
-    }
-
     fn compiled_path(&self, digest: &Digest) -> PathBuf {
         let mut engine = crc32fast::Hasher::new();
         ENGINE.precompile_compatibility_hash().hash(&mut engine);
         self.dir.join(format!("{}-{:08x}.cwasm", digest.hex(), engine.finalize()))
-    }
-
-    fn replace(&self, path: &Path, parts: &[&[u8]]) -> io::Result<()> {
-        let mut file = NamedTempFile::new_in(self.dir)?;
-        parts.iter().try_for_each(|part| file.write_all(part))?;
-        file.persist(path)?;
-        Ok(())
     }
 }
 

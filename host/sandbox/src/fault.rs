@@ -35,9 +35,6 @@ pub enum LoadError {
         /// The version that it was built for.
         contract: semver::Version,
     },
-    /// [`Sandbox::open`](crate::Sandbox::open) found no intact copy.
-    #[error("plugin {0} is not in the cache")]
-    NotCached(Digest),
 }
 
 /// A call that gave no usable answer, and the plugin that is to blame.

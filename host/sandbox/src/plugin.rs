@@ -59,16 +59,6 @@ impl Sandbox {
         self.plugin(component.into(), digest.into())
     }
 
-    /// Opens a plugin that [`Plugin::compile`] has cached, in this process or another.
-    ///
-    /// The cache may be deleted or unwritable, so fall back to [`load`](Self::load) where the
-    /// bytes can be had.
-    pub fn open(&self, digest: &Digest) -> Result<Plugin, LoadError> {
-        let source = self.cache().and_then(|cache| cache.source(digest));
-        let source = source.ok_or_else(|| LoadError::NotCached(digest.clone()))?;
-        self.plugin(source.into(), digest.clone().into())
-    }
-
     fn plugin(
         &self,
         source: Cow<'static, [u8]>,
@@ -143,13 +133,9 @@ impl Plugin {
         Self { seed, ..self.clone() }
     }
 
-    /// Compiles now instead of at the first call, and lets [`Sandbox::open`] find the plugin.
+    /// Compiles now instead of at the first call.
     pub fn compile(&self) -> Result<(), Fault> {
-        self.linked().map_err(|cause| self.fault(cause))?;
-        if let Some(cache) = self.loaded.sandbox.cache() {
-            self.loaded.sandbox.tolerate(cache.keep_source(self.digest(), &self.loaded.source));
-        }
-        Ok(())
+        self.linked().map(drop).map_err(|cause| self.fault(cause))
     }
 
     pub(crate) fn limits(&self) -> Limits {
@@ -199,7 +185,6 @@ impl Plugin {
         tracing::debug!("compiling plugin {}", self.manifest().name);
         let component = Component::from_binary(&ENGINE, source)?;
         if lock.is_some() {
-            sandbox.tolerate(cache.keep_source(digest, source));
             sandbox.tolerate(cache.keep_compiled(digest, &component));
         }
         Ok(component)

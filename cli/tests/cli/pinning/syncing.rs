@@ -60,8 +60,7 @@ fn a_damaged_compile_cache_heals_itself() {
         assert_eq!(run.json()["ruling"]["reason"], "answered");
     };
     post();
-    let paths =
-        ["wasm", "cwasm"].map(|kind| damage(&team.outside("cache/wave/plugins"), kind)).concat();
+    let paths = damage(&team.outside("cache/wave/plugins"), "cwasm");
     let damaged: Vec<_> = paths.iter().map(|path| fs::read(path).unwrap()).collect();
     post();
     for (path, damaged) in paths.iter().zip(damaged) {

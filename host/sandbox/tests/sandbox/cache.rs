@@ -7,7 +7,7 @@ use std::{fs, thread};
 use serde_json::json;
 use tempfile::tempdir;
 use wave_plugins::testing;
-use wave_sandbox::{Access, Digest, LoadError, Plugin, Sandbox};
+use wave_sandbox::{Access, Plugin, Sandbox};
 
 use crate::support::route_input;
 
@@ -30,21 +30,17 @@ fn inode(path: &Path) -> u64 {
 }
 
 #[test]
-fn a_plugin_is_compiled_at_its_first_call_and_then_opened_by_digest() {
+fn a_plugin_is_compiled_at_its_first_call_and_only_then() {
     let dir = tempdir().unwrap();
     let cache = dir.path().join("cache");
     let plugin = router(&cache);
-    let digest = plugin.digest();
     assert!(!cache.exists());
-    assert!(matches!(Sandbox::with_cache(&cache).open(digest), Err(LoadError::NotCached(_))));
 
     assert_routes(&plugin);
     assert_eq!(fs::metadata(&cache).unwrap().mode() & 0o777, 0o700);
     let compiled = entry(&cache, "cwasm").unwrap();
     let first = inode(&compiled);
-    let opened = Sandbox::with_cache(&cache).open(digest).unwrap();
-    assert_eq!(opened.manifest(), plugin.manifest());
-    assert_routes(&opened);
+    assert_routes(&router(&cache));
     assert_eq!(inode(&compiled), first);
 }
 
@@ -72,22 +68,9 @@ fn damaged_code_is_compiled_again() {
     flipped[intact.len() / 3] ^= 1;
     for damaged in [flipped, Vec::new()] {
         fs::write(&path, damaged).unwrap();
-        let digest = Digest::of(testing::ROUTER);
-        assert_routes(&Sandbox::with_cache(cache.path()).open(&digest).unwrap());
+        assert_routes(&router(cache.path()));
         assert!(fs::read(&path).unwrap() == intact);
     }
-}
-
-#[test]
-fn a_damaged_component_is_refused_until_it_is_stored_again() {
-    let cache = tempdir().unwrap();
-    let plugin = router(cache.path());
-    plugin.compile().unwrap();
-    fs::write(entry(cache.path(), "wasm").unwrap(), testing::SEVERITY).unwrap();
-    let open = || Sandbox::with_cache(cache.path()).open(plugin.digest());
-    assert!(open().unwrap_err().to_string().contains(plugin.digest().hex()));
-    plugin.compile().unwrap();
-    assert_routes(&open().unwrap());
 }
 
 #[test]
