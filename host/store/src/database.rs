@@ -84,8 +84,10 @@ impl Store {
         if found > FORMAT {
             return Err(Error::TooNew { what: "the event log".into(), found, known: FORMAT });
         }
-        self.connection
-            .execute_batch("PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 0")?;
+        // A backup made with `VACUUM INTO` has lost its journal mode, and readers would block writers.
+        self.connection.execute_batch(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 0",
+        )?;
         if !derived::are_current(&self.connection)? {
             self.rebuild()?;
         }

@@ -53,6 +53,19 @@ fn deleting_the_database_starts_an_empty_log() {
 }
 
 #[test]
+fn a_restored_backup_takes_a_write_while_it_is_read() {
+    let (log, backup) = (Log::of(&["a"]), Log::new());
+    log.tamper(&format!("VACUUM INTO '{}'", backup.0.path().join(Store::FILE).display()));
+    let read_across_a_write = |reader: &Store| {
+        let before = reader.head()?;
+        append(&mut backup.open(), &[written(blocker("b"))]);
+        Ok::<_, Error>((before, reader.head()?))
+    };
+    assert_eq!(backup.open().consistently(read_across_a_write).unwrap(), (1, 1));
+    assert_eq!(backup.open().verify().unwrap(), 2);
+}
+
+#[test]
 fn the_folder_is_made_and_ignores_itself() {
     let log = Log::new();
     let folder = log.0.path().join(".wave/state");
