@@ -121,6 +121,14 @@ fn a_dry_run_starts_nothing_and_keeps_to_its_own_folder() {
     assert!(!scene.path(".wave").exists());
 }
 
+#[test]
+fn a_dry_run_shows_the_file_that_the_program_would_really_read() {
+    let scene = Scene::solo(TALLY, "");
+    scene.write(WAVE_FILE, &scene.read(WAVE_FILE).replace("Do the work.", "Use @types/node."));
+    let escaped = format!("< {STATE}/dry-run/executors/wave-0/0-a1/stdin\n");
+    scene.launch("--dry-run --force-executor gemini").exits(0).says(&escaped);
+}
+
 /// Previews that shared the compiler's threads hung about one time in four, with this many.
 #[test]
 fn a_first_dry_run_on_a_machine_with_many_cores_ends() {

@@ -44,16 +44,16 @@ fn preview_wave(order: &Order<'_>, plan: &RunPlan) -> Result<Vec<Preview>> {
     let preview = |agent: &Agent| {
         let start = &first_start(agent);
         let mailbox = &repo.job(&scope, &start.job)?.mailbox_dir();
-        let (launch, guard) =
-            Invocation { repo, executors, situation, agent, start, shared_summary, mailbox }
-                .prepare(setting)
-                .with_context(|| format!("agent {} of wave {}", agent.id, scope.wave))?;
-        let prompt_path = Layout::of(plan).prompt(agent);
+        let invocation =
+            Invocation { repo, executors, situation, agent, start, shared_summary, mailbox };
+        let (launch, guard) = invocation
+            .prepare(setting)
+            .with_context(|| format!("agent {} of wave {}", agent.id, scope.wave))?;
         Ok(Preview {
             agent_id: agent.id.clone(),
             title: agent.title.clone(),
-            command_line: command_line(&launch, &prompt_path),
-            prompt_path,
+            command_line: command_line(&launch, &invocation.stdin_file(&launch)),
+            prompt_path: Layout::of(plan).prompt(agent),
             guard,
             notes: launch.limits.notes,
         })

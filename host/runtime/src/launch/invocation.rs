@@ -132,11 +132,16 @@ impl Invocation<'_> {
         Some(executor::Resume { session_id, usage })
     }
 
-    /// A variable that is passed on from the launcher is shown by name, never by value.
-    fn preview(&self, plan: &LaunchPlan, guarding: &str, skills: Value) -> Value {
+    /// The prompt, or the executor's own form of it, from the workspace root.
+    pub(super) fn stdin_file(&self, plan: &LaunchPlan) -> String {
         let layout = Layout::of(self.situation.plan);
         let own = plan.own_prompt().map(|it| format!("{}/{}", layout.overlay(self.agent), it.path));
-        let prompt = text(&self.repo.path(own.unwrap_or_else(|| layout.prompt(self.agent))));
+        own.unwrap_or_else(|| layout.prompt(self.agent))
+    }
+
+    /// A variable that is passed on from the launcher is shown by name, never by value.
+    fn preview(&self, plan: &LaunchPlan, guarding: &str, skills: Value) -> Value {
+        let prompt = text(&self.repo.path(self.stdin_file(plan)));
         let env = plan.env.iter().map(|variable| match &variable.value {
             EnvValue::Literal(value) => (variable.name.clone(), json!(value)),
             EnvValue::Variable(source) => (variable.name.clone(), json!(format!("${source}"))),
