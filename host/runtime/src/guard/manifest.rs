@@ -99,3 +99,16 @@ fn any_covers(patterns: &[String], path: &str) -> bool {
     let is_alike = |pattern: &&String| pattern.starts_with('/') == path.starts_with('/');
     patterns.iter().filter(is_alike).any(|pattern| covers(pattern, path))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Manifest;
+
+    #[test]
+    fn an_empty_scope_allows_nothing_and_says_why() {
+        for (builder, reason) in [(true, "(writer-defect)"), (false, "(read-only-role)")] {
+            let manifest = Manifest { builder, ..Manifest::default() };
+            assert!(!manifest.allows("a") && manifest.scope_in_words().contains(reason));
+        }
+    }
+}
