@@ -172,7 +172,7 @@ impl Command {
             Self::Reap(args) => reap::run(context, args),
             Self::Clean(args) => clean::run(context, args),
             Self::Remote(args) => remote::run(context, args),
-            Self::Retry(command) => command.run(context),
+            Self::Retry(command) => command.run_as_retry(context),
             Self::Proof(command) => command.run(context),
             Self::Signal(args) => signal::run(context, args),
             Self::Runs(command) => command.run(context),

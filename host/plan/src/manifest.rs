@@ -71,6 +71,8 @@ fn agent(agent: &Agent, wave: &Wave, plan: &Plan) -> Value {
     skills["promptText"] = json!(set.catalog());
     skills["dir"] = json!(plan.lane.paths.skills_dir);
     let mut described = without(json!(agent), "execution");
+    let selection = files::sha256(described["context7Resolved"].to_string());
+    described["context7Resolved"]["selectionHash"] = selection.into();
     described["executorResolved"] = executor;
     described["skillsResolved"] = skills;
     described

@@ -62,7 +62,7 @@ pub(crate) struct MoveArgs {
 fn party(text: &str) -> Result<Party, &'static str> {
     let (agent_id, claim) =
         text.split_once('=').ok_or("it must be an agent's id, `=`, and what that agent says")?;
-    Ok(Party { agent_id: agent_id.trim().into(), claim: claim.trim().into() })
+    Ok(Party { agent_id: agent_id.trim().into(), claim: claim.trim().into(), ..Party::default() })
 }
 
 impl Command {

@@ -3,11 +3,11 @@
 use anyhow::Result;
 use serde_json::json;
 use wave_engine::{Cursor, RerunRequest, tidy_list};
-use wave_runtime::api::{ClearRerun, GetRerun, RequestRerun};
+use wave_runtime::api::{ClearRerun, GetRerun, RequestRerun, RerunStanding};
 
 use crate::commands::values::{switch, word};
 use crate::context::{JsonWaveArgs, WaveArgs};
-use crate::terminal::print_either;
+use crate::terminal::{print_either, print_json};
 use crate::{Context, Exit};
 
 #[derive(Debug, clap::Subcommand)]
@@ -67,6 +67,24 @@ pub(crate) struct RequestArgs {
 
 impl Command {
     pub(crate) fn run(self, context: &Context) -> Result<Exit> {
+        self.run_with_key(context, "rerunRequest")
+    }
+
+    /// As `wave retry`, which has its own name for the request.
+    pub(crate) fn run_as_retry(self, context: &Context) -> Result<Exit> {
+        self.run_with_key(context, "override")
+    }
+
+    fn run_with_key(self, context: &Context, key: &str) -> Result<Exit> {
+        let print = |standing: RerunStanding| {
+            print_json(&json!({
+                "lane": standing.lane,
+                "wave": standing.wave,
+                key: standing.rerun_request,
+                "effectiveSelectedAgentIds": standing.effective_selected_agent_ids,
+                "relaunchPlan": standing.relaunch_plan,
+            }))
+        };
         match self {
             Self::Request(args) => {
                 let request = RerunRequest {
@@ -82,9 +100,9 @@ impl Command {
                     reason: args.reason,
                     ..RerunRequest::default()
                 };
-                args.wave.print(context, RequestRerun(request))
+                print(context.client()?.call(&args.wave.address(), RequestRerun(request))?)
             }
-            Self::Get(wave) => wave.print(context, GetRerun),
+            Self::Get(wave) => print(context.client()?.call(&wave.address(), GetRerun)?),
             Self::Clear { json, wave } => {
                 let wave = context.client()?.call(&wave.address(), ClearRerun)?;
                 let line = format!("[wave-control] cleared rerun request for wave {wave}");

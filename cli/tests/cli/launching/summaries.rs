@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::scene::{CLAIM, CONTRACT, STATE, Scene, WAVE_FILE};
+use super::scene::{CLAIM, CONTRACT, HOLD, STATE, Scene, WAVE_FILE};
 use super::stages::full_cast;
 
 fn state_file(scene: &Scene, path: &str) -> Value {
@@ -88,4 +88,45 @@ fn a_closed_wave_whose_file_changes_has_drifted_and_stays_complete() {
     scene.edit(WAVE_FILE, "Reworded", "Scripted");
     let done = scene.wave("launch --reconcile-status --json").json();
     assert_eq!(done, json!({ "completedWaves": [0], "driftedWaves": [] }));
+}
+
+#[test]
+fn retry_and_rerun_each_have_their_own_name_for_the_request() {
+    let scene = Scene::of(&["true"]);
+    let request = scene.wave("retry apply --resume-phase implementation").json()["override"].take();
+    assert_eq!([&request["resumePhase"], &request["state"]], ["implementation", "active"]);
+    assert_eq!(scene.wave("control rerun get").json()["rerunRequest"], request);
+}
+
+#[test]
+fn a_gate_names_its_component() {
+    let scene = Scene::new();
+    let component = json!({ "currentLevel": "inventoried", "promotions": [{ "wave": 0, "target": "repo-landed" }] });
+    let matrix =
+        json!({ "levels": ["inventoried", "repo-landed"], "components": { "core": component } });
+    scene.write("docs/plans/component-cutover-matrix.json", &matrix.to_string());
+    let sections = [
+        "## Component promotions\n- core: repo-landed\n".into(),
+        scene.agent("A1", "true", "### Components\n- core"),
+    ];
+    scene.wave_file(0, &["true"], &sections);
+    scene.launch("--max-retries-per-wave 0").exits(43);
+    let gates = state_file(&scene, "traces/wave-0/attempt-1/outcome.json")["gateSnapshot"].take();
+    assert_eq!(gates["componentMatrixGate"]["componentId"], "core");
+    assert_eq!(gates["checksGate"].get("componentId"), Some(&Value::Null));
+}
+
+#[test]
+fn a_running_wave_is_blocked_while_it_waits_for_a_required_ticket() {
+    let scene = Scene::of(&[HOLD]);
+    let launcher = scene.start_launch("");
+    scene.await_hold("A1");
+    assert_eq!(scene.status()["phase"], "running");
+    let ticket =
+        "--owner-lane sdk --owner-wave 0 --requester-lane main --requester-wave 0 --required";
+    scene.wave(&format!("dep post {ticket} --id d --agent A1 --summary Schema")).exits(0);
+    assert_eq!(scene.status()["phase"], "blocked");
+    scene.release();
+    launcher.finish().exits(43);
+    scene.wave(&format!("trace verify {STATE}/traces/wave-0/attempt-1")).exits(0);
 }

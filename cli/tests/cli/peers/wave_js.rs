@@ -157,6 +157,7 @@ fn the_output_about_a_failed_wave_has_the_keys_of_wave_js() {
     for command in [
         "control rerun request --agent A2",
         "control rerun get",
+        "retry show",
         "coord explain",
         "control proof register --agent A2 --artifact A1.txt --authoritative",
     ] {

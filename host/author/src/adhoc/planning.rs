@@ -7,7 +7,7 @@ use wave_plan::{CONFIG_FILE, Config};
 use wave_runtime::{Address, Repo};
 
 use super::compose::compose;
-use super::run::{Progress, Request, RunSpec};
+use super::run::{Progress, Request, RunSpec, Stamped};
 use super::{Kind, Run, Status, Task, starter};
 use crate::{files, run_id, timestamp};
 
@@ -91,7 +91,7 @@ impl Run {
         let (repo, paths) = (&self.repo, self.paths());
         files::replace(&repo.path(paths.wave_path), &candidate.markdown)?;
         files::replace_json(&repo.path(paths.spec_path), &spec)?;
-        files::replace_json(&repo.path(paths.request_path), &self.request)?;
+        files::replace_json(&repo.path(paths.request_path), &Stamped::new(&self.request))?;
         self.record(Status::Planned)
     }
 }

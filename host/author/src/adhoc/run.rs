@@ -57,6 +57,22 @@ struct Recorded<'a> {
     paths: Paths,
 }
 
+/// Either of those files, under the keys that say what it is.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Stamped<T> {
+    schema_version: u32,
+    run_kind: &'static str,
+    #[serde(flatten)]
+    content: T,
+}
+
+impl<T> Stamped<T> {
+    pub(super) fn new(content: T) -> Self {
+        Self { schema_version: 1, run_kind: "adhoc", content }
+    }
+}
+
 /// One thing that was asked for.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Task {
@@ -268,7 +284,7 @@ impl Run {
             launcher_args: self.launcher_args(),
             paths: self.paths(),
         };
-        files::replace_json(&self.repo.path(&result.paths.result_path), &result)?;
+        files::replace_json(&self.repo.path(&result.paths.result_path), &Stamped::new(&result))?;
         let project = &self.request.project;
         let runs = Self::stored(&self.repo);
         let runs = runs.iter().filter(|run| run.request.project == *project).map(Self::recorded);

@@ -70,6 +70,8 @@ pub struct Party {
     pub agent_id: String,
     /// What it says.
     pub claim: String,
+    /// What it points to.
+    pub evidence: Value,
 }
 
 /// How a contradiction ended.
