@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::io::ErrorKind;
+use std::path::Path;
 
 use crate::changes::Entry;
 use crate::files::entries;
@@ -44,16 +45,24 @@ pub(crate) fn adopt_files(folder: &Path, changes: &[Entry]) -> Result<()> {
     let scratch = Git::at(folder).with("GIT_INDEX_FILE", index.path());
     stage(&scratch, &touched)?;
     let different = scratch.paths(&["ls-files", "--modified", "-z"])?;
-    let size = |path: &PathBuf| folder.join(path).symlink_metadata().ok().map(|it| it.len());
     let (begun, foreign): (Vec<_>, Vec<_>) =
-        different.into_iter().partition(|path| size(path).unwrap_or(0) == 0);
+        different.into_iter().partition(|path| is_blank(&folder.join(path)));
     touched.retain(|change| match change.status() {
-        Status::Deleted => size(&change.path).is_none(),
+        Status::Deleted => folder.join(&change.path).symlink_metadata().is_err(),
         _ => !foreign.contains(&change.path),
     });
     let git = Git::in_checkout(folder);
     stage(&git, &touched)?;
     git.feed(&["checkout-index", "--force", "--index"], &begun)
+}
+
+/// git removes a file, makes an empty one and then fills it. Anything else that is at this path,
+/// or in place of one of its folders, is the user's.
+fn is_blank(path: &Path) -> bool {
+    match path.symlink_metadata() {
+        Ok(found) => found.is_file() && found.len() == 0,
+        Err(error) => error.kind() == ErrorKind::NotFound,
+    }
 }
 
 fn stage(git: &Git, changes: &[&Entry]) -> Result<()> {

@@ -68,13 +68,13 @@ fn anything_in_the_way_is_a_reason_and_nothing_changes() {
 /// A repository whose fast-forward was killed at `m`, once it had deleted `b` and written `a`.
 fn cut_short() -> Repo {
     let repo = Repo::new(
-        "put a 1; put b 1; put m 1; put z 1; commit; git switch -qc wave
-        put a 2; rm b; put c/new 2; put m 2; put z 2; commit; git switch -q main; put mine 1
+        "put a 1; put b 1; put m 1; put y/z 1; commit; git switch -qc wave
+        put a 2; rm b; put c/new 2; put m 2; put y/z 2; commit; git switch -q main; put mine 1
         put .git/info/attributes 'm filter=kill'; git config filter.kill.smudge 'kill -9 $PPID'",
     );
     let killed = repo.open().fast_forward("main", &repo.id("wave")).unwrap_err();
     assert!(matches!(killed, Error::Killed { .. }), "{killed}");
-    assert_eq!(contents(&repo.root()), "a=2 c/new=2 mine=1 z=1");
+    assert_eq!(contents(&repo.root()), "a=2 c/new=2 mine=1 y/z=1");
     repo.sh("rm .git/info/attributes; test -e .git/index.lock; touch -t 202001010000 .git/*.lock");
     repo
 }
@@ -84,7 +84,7 @@ fn one_whose_git_was_killed_is_finished() {
     let repo = cut_short();
     repo.sh("touch -t 202001010000 .git/HEAD.lock .git/ORIG_HEAD.lock .git/refs/heads/main.lock");
     assert_eq!(forward(&repo), Ok(()));
-    assert_eq!(contents(&repo.root()), "a=2 c/new=2 m=2 mine=1 z=2");
+    assert_eq!(contents(&repo.root()), "a=2 c/new=2 m=2 mine=1 y/z=2");
     assert_eq!(repo.sh("git status -s; find .git -name '*.lock'"), "?? mine\n");
     assert_eq!(repo.id("main"), repo.id("wave"));
 }
@@ -94,7 +94,15 @@ fn what_the_user_has_done_since_the_kill_is_kept() {
     let repo = cut_short();
     repo.sh("put a 3; put b 3");
     assert_eq!(forward(&repo), Err("it would overwrite uncommitted a, b".into()));
-    assert_eq!(contents(&repo.root()), "a=3 b=3 c/new=2 m=2 mine=1 z=1");
+    assert_eq!(contents(&repo.root()), "a=3 b=3 c/new=2 m=2 mine=1 y/z=1");
+}
+
+#[test]
+fn a_file_that_the_user_has_put_in_place_of_a_folder_is_not_taken_for_half_written() {
+    let repo = cut_short();
+    repo.sh("rm -r y; put y 3");
+    assert_eq!(forward(&repo), Err("it would overwrite uncommitted y/z".into()));
+    assert_eq!(contents(&repo.root()), "a=2 c/new=2 m=2 mine=1 y=3");
 }
 
 #[test]
