@@ -69,10 +69,14 @@ fn the_integration_summary_ends_with_the_stewards_word_unless_the_file_is_its_ow
     assert_eq!(said, ["A8", "needs-more-work", "Ids clash"]);
 
     let page = format!("{STATE}/integration/wave-0.md");
-    scene.edit(WAVE_FILE, "- integration.md", &format!("- integration.md\n- {page}"));
     scene.edit("agents/A8.sh", "echo report", &format!("echo mine > {page}; echo report"));
-    scene.launch("--max-retries-per-wave 0").exits(1);
-    assert_eq!(scene.read(&page), "mine\n");
+    let wave = scene.read(WAVE_FILE);
+    for owned in ["wave-0.md", "", "*.md"] {
+        let list = format!("- integration.md\n- {STATE}/integration/{owned}");
+        scene.write(WAVE_FILE, &wave.replace("- integration.md", &list));
+        scene.launch("--max-retries-per-wave 0").exits(1);
+        assert_eq!(scene.read(&page), "mine\n", "{owned}");
+    }
 }
 
 #[test]

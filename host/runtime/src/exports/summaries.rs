@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use wave_engine::summaries::{DocsKind, IntegrationSummary, RuntimeAssignment, docs_queue};
 use wave_engine::{LAUNCHER, Situation, Time};
 
+use crate::launch::owed_files;
 use crate::layout::Layout;
 use crate::runs::SecuritySummary;
 use crate::{Repo, files, now, views};
@@ -53,9 +54,9 @@ pub(crate) fn steward_views(repo: &Repo, situation: Situation<'_>) -> Result<()>
 /// Writes the same once an attempt has ended. Wave files often give these paths to the integration
 /// steward, and then they keep what it wrote.
 pub(crate) fn final_views(repo: &Repo, situation: Situation<'_>) -> Result<()> {
-    let claimed =
-        || situation.agents().flat_map(|it| it.owned_paths.iter().chain(&it.deliverables));
-    write(repo, situation, |path| claimed().all(|own| own != path))
+    write(repo, situation, |path| {
+        !situation.agents().any(|it| it.owns(path) || owed_files(it).any(|owed| owed == path))
+    })
 }
 
 fn write(repo: &Repo, situation: Situation<'_>, is_ours: impl Fn(&str) -> bool) -> Result<()> {

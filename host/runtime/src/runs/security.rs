@@ -7,6 +7,7 @@ use wave_engine::markers::SecurityState;
 use wave_engine::{Situation, Time, clip, gates};
 use wave_plan::Role;
 
+use crate::launch::owed_files;
 use crate::layout::Layout;
 use crate::{Repo, exports, files, now};
 
@@ -127,9 +128,7 @@ pub(super) fn write(repo: &Repo, situation: Situation<'_>) -> Result<()> {
     let contents = [(".json", format!("{json:#}\n")), (".md", page)];
     for (ending, content) in contents {
         let path = Layout::of(situation.plan).file("security", ending);
-        let mut owed =
-            situation.agents().flat_map(|it| it.deliverables.iter().chain(&it.report_path));
-        if !owed.any(|owed| *owed == path) {
+        if situation.agents().flat_map(owed_files).all(|owed| *owed != path) {
             files::replace(&repo.path(path), content)?;
         }
     }
