@@ -12,7 +12,6 @@ use std::io::Write;
 use anyhow::Result;
 pub(crate) use args::{Args, Flags};
 use progress::Console;
-
 use wave_engine::Outcome;
 use wave_runtime::api::Explanation;
 use wave_runtime::{LaunchEnd, LaunchRequest, Repo};

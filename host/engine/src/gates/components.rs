@@ -2,8 +2,7 @@
 
 use wave_plan::{Agent, Promotion, Role};
 
-use super::result::Finding;
-use super::result::{Failure, finding};
+use super::result::{Failure, Finding, finding};
 use super::{Gate, builders};
 use crate::Situation;
 use crate::markers::ProofState;

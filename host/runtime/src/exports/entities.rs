@@ -112,7 +112,6 @@ impl Step<'_> {
 
     fn launch_end(&self, outcome: &Outcome) -> Result<Change> {
         let before = self.state_before()?;
-
         let mut data = json!({
             "attempts": outcome.attempts, "traceDir": self.trace(),
             "gateSnapshot": self.gates(), "failures": outcome.failures,

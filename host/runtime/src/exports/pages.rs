@@ -6,7 +6,6 @@ use wave_engine::Situation;
 use wave_plan::Agent;
 
 use crate::layout::Layout;
-
 use crate::views::{self, INBOX_LIMIT, Page, SUMMARY_LIMIT};
 use crate::{Repo, files, now};
 

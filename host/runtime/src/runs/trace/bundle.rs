@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
-
 use wave_engine::{AgentRun, Attempt, Coordination, Event, Situation, Time, WaveState};
 use wave_plan::Agent;
 use wave_store::Filter;
