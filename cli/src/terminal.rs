@@ -28,6 +28,15 @@ pub(crate) fn stdout() -> impl Write {
     anstream::stdout().lock()
 }
 
+/// Prints many lines in one write, where [`stdout`] would make one for each.
+pub(crate) fn print_page(
+    write: impl FnOnce(&mut AutoStream<Vec<u8>>) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut page = AutoStream::new(Vec::new(), AutoStream::choice(&io::stdout()));
+    write(&mut page)?;
+    io::stdout().write_all(&page.into_inner())
+}
+
 /// Prints one line that may hold someone else's text.
 pub(crate) fn print_line(line: impl AsRef<str>) -> Result<()> {
     Ok(writeln!(io::stdout(), "{}", harmless(line.as_ref()))?)

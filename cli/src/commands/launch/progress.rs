@@ -10,7 +10,7 @@ use wave_runtime::{Progress, Repo, Reporter};
 use super::asking::{self, Prompt};
 use super::narration::{News, narrate};
 use super::{Voice, preview};
-use crate::terminal::{FAINT, STRONG, harmless, show_diagnostics, stdout};
+use crate::terminal::{FAINT, STRONG, harmless, print_page, show_diagnostics, stdout};
 
 pub(super) struct Console {
     repo: Repo,
@@ -62,10 +62,7 @@ impl Console {
             Progress::Previewed { plan, previews, resources } => {
                 self.heading(out, plan)?;
                 writeln!(out, "{}", harmless(resources))?;
-                // At once, or each of its hundreds of lines would be a write of its own.
-                let mut page = Vec::new();
-                preview::show(&mut page, plan, previews)?;
-                out.write_all(&page)?;
+                print_page(|page| preview::show(page, plan, previews))?;
             }
             Progress::WaveBegan { plan, resumed, attach } => {
                 self.heading(out, plan)?;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::panic::resume_unwind;
-use std::thread;
+use std::thread::{self, ScopedJoinHandle};
 
 use anyhow::{Context, Result};
 use wave_engine::{AgentStart, Coordination, Pass, RunPlan, Situation, WaveState, seeds};
@@ -23,7 +23,11 @@ pub(super) fn preview(
     reporter: &mut dyn Reporter,
 ) -> Result<()> {
     for plan in plans {
-        let (previews, (_, note)) = (&preview_wave(order, plan)?, assess(order.repo, plan, true));
+        let (previews, (_, note)) = thread::scope(|scope| {
+            let assessing = scope.spawn(|| assess(order.repo, plan, true));
+            (preview_wave(order, plan), outcome(assessing))
+        });
+        let previews = &previews?;
         reporter.report(Progress::Previewed { plan, previews, resources: &note.summary });
     }
     Ok(())
@@ -71,9 +75,12 @@ fn on_every_core<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -
     let (shares, work) = (items.chunks(items.len().div_ceil(cores).max(1)), &work);
     thread::scope(|scope| {
         let workers = shares.map(|it| scope.spawn(move || Vec::from_iter(it.iter().map(work))));
-        let done = Vec::from_iter(workers).into_iter().map(|worker| worker.join());
-        done.flat_map(|it| it.unwrap_or_else(|panic| resume_unwind(panic))).collect()
+        Vec::from_iter(workers).into_iter().flat_map(outcome).collect()
     })
+}
+
+fn outcome<T>(thread: ScopedJoinHandle<'_, T>) -> T {
+    thread.join().unwrap_or_else(|panic| resume_unwind(panic))
 }
 
 fn first_start(agent: &Agent) -> AgentStart {
