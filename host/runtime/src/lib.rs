@@ -53,7 +53,8 @@ pub use exports::Completions;
 pub use files::{own_program, replace, replace_json, replace_with};
 pub use init::{Initialised, init};
 pub use launch::{
-    Board, Interrupt, LaunchEnd, LaunchRequest, Leg, Preview, Progress, Reporter, launch, reconcile,
+    Board, Interrupt, LaunchEnd, LaunchRequest, Leg, MCP_TOOLS, Preview, Progress, Reporter,
+    launch, reconcile,
 };
 pub use repo::{Address, Repo, now};
 pub use watch::{WATCH_COMMAND, watch};

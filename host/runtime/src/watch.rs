@@ -73,7 +73,7 @@ pub(crate) enum Side {
 impl AgentBrief {
     /// Adds this brief and a launch plan to `spec`. Returns what its [`OPENING_FILE`] must hold.
     pub(crate) fn complete(self, spec: &mut JobSpec, plan: LaunchPlan) -> Result<Option<Vec<u8>>> {
-        let own_prompt = plan.own_prompt().map(|file| file.content.clone().into_bytes());
+        let from_file = plan.stdin_file().map(|file| file.content.clone().into_bytes());
         spec.keep_stdin_open = matches!(plan.stdin, executor::Stdin::Open(_));
         spec.args = plan.args;
         for variable in plan.env {
@@ -84,10 +84,10 @@ impl AgentBrief {
         }
         let opening;
         (spec.stdin, opening) = match plan.stdin {
-            _ if own_prompt.is_some() => (Some(OPENING_FILE.into()), own_prompt),
             executor::Stdin::Prompt => (Some(self.prompt.clone()), None),
             executor::Stdin::Closed => (None, None),
             executor::Stdin::Open(opening) => (Some(OPENING_FILE.into()), Some(opening)),
+            executor::Stdin::File(_) => (Some(OPENING_FILE.into()), from_file),
         };
         let brief = Self { handover: plan.handover, ..self };
         spec.context = serde_json::to_value(Brief::Agent(Box::new(brief)))?;

@@ -8,13 +8,14 @@
 use serde_json::{Value, json};
 use wave_sdk::executor::json::{Object, object_at};
 use wave_sdk::executor::{
-    Confinement, EnvValue, EnvVar, LaunchPlan, LaunchRequest, Limits, LogFormat,
+    Confinement, EnvValue, EnvVar, LaunchPlan, LaunchRequest, Limits, LogFormat, Stdin,
 };
 
 use crate::{ApprovalMode, Gemini, OutputFormat, tools};
 
 /// The variables that the plan sets and the script restores.
 pub(crate) const BORROWED: [&str; 2] = ["GEMINI_CLI_HOME", "NODE_OPTIONS"];
+const ESCAPED_PROMPT_FILE: &str = "stdin";
 const HOME: &str = "gemini-home";
 const ESCAPE_NOTE: &str =
     "The backslash before each at sign above is only an escape. Leave it out of what you write.";
@@ -34,7 +35,9 @@ pub(crate) fn plan(gemini: &Gemini, request: &LaunchRequest) -> Result<LaunchPla
         // This follows stdin. A system prompt file would replace Gemini's own.
         .args(&[&format!("--prompt={}", literal(&request.system_prompt))]);
     if request.prompt.contains('@') {
-        plan.file(request, "stdin", format!("{}\n\n{ESCAPE_NOTE}", literal(&request.prompt)));
+        let escaped = format!("{}\n\n{ESCAPE_NOTE}", literal(&request.prompt));
+        plan.file(request, ESCAPED_PROMPT_FILE, escaped);
+        plan.stdin = Stdin::File(ESCAPED_PROMPT_FILE.into());
     }
     add_home(&mut plan, gemini, request)?;
 

@@ -12,8 +12,8 @@ use wave_sdk::executor::{
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 struct Unruly {
-    /// In `launch`: a common fault, or `nonsense`, `program:<name>`, `file:<path>`, `env:<name>`
-    /// or `variable:<name>`.
+    /// In `launch`: a common fault, or `nonsense`, `program:<name>`, `file:<path>`, `env:<name>`,
+    /// `stdin:<path>` or `variable:<name>`.
     fault: String,
     /// At each line of output: a common fault, `nonsense` or `batch`. `always-done` lies about the exit.
     /// With `two-way`, stdin stays open and each line asks for permission.
@@ -39,6 +39,7 @@ impl Executor for Unruly {
             ("nonsense", _) => _ = plan.args(&["a\0b"]),
             ("program", name) => plan.program = name.into(),
             ("file", path) => _ = plan.file(request, path, "text".into()),
+            ("stdin", path) => plan.stdin = Stdin::File(path.into()),
             ("env", name) => _ = plan.env(name, "value"),
             ("variable", name) => {
                 plan.env

@@ -23,6 +23,7 @@ fn it_never_gets_the_operator_s_tools_in_the_checkout_or_in_a_worktree() {
     for isolation in ["shared", "worktree"] {
         let (scene, launcher, mut client) = launch(json!({"isolation": isolation}), "");
         assert_eq!(client.tool_names(), "inbox? post ask claim propose");
+        assert_eq!(client.tool_names().replace('?', ""), wave_runtime::MCP_TOOLS.join(" "));
         assert_plain_and_described(&client.tools());
         let id = client.call("ask", json!({"question": "May I?", "blocking": false}))["id"].take();
         client.refuses("answer", json!({"id": id, "response": "yes"}), "only the operator");

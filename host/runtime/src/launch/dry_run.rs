@@ -56,7 +56,7 @@ fn preview_wave(order: &Order<'_>, plan: &RunPlan) -> Result<Vec<Preview>> {
         Ok(Preview {
             agent_id: agent.id.clone(),
             title: agent.title.clone(),
-            command_line: command_line(&launch, &invocation.stdin_file(&launch)),
+            command_line: command_line(&launch, invocation.stdin_file(&launch).as_deref()),
             prompt_path: Layout::of(plan).prompt(agent),
             guard,
             notes: launch.limits.notes,

@@ -10,6 +10,7 @@ use wave_sandbox::executor::{self, EnvValue, LaunchPlan, Stdin};
 use wave_supervisor::Job;
 use wave_workspace::Worktree;
 
+use super::MCP_TOOLS;
 use crate::context7::Docs;
 use crate::layout::Layout;
 use crate::plugins::Executors;
@@ -18,9 +19,6 @@ use crate::{Repo, exports, files, guard};
 
 /// In a job's folder: the records that reached its prompt, if its inbox had no room for all.
 pub(super) const DELIVERED_FILE: &str = "delivered.json";
-
-/// What `wave mcp` offers to an agent.
-const MCP_TOOLS: [&str; 5] = ["inbox", "post", "ask", "claim", "propose"];
 
 /// One run of one agent, before it starts.
 pub(super) struct Invocation<'a> {
@@ -132,16 +130,19 @@ impl Invocation<'_> {
         Some(executor::Resume { session_id, usage })
     }
 
-    /// The prompt, or the executor's own form of it, from the workspace root.
-    pub(super) fn stdin_file(&self, plan: &LaunchPlan) -> String {
+    /// The file that the program reads, from the workspace root.
+    pub(super) fn stdin_file(&self, plan: &LaunchPlan) -> Option<String> {
         let layout = Layout::of(self.situation.plan);
-        let own = plan.own_prompt().map(|it| format!("{}/{}", layout.overlay(self.agent), it.path));
-        own.unwrap_or_else(|| layout.prompt(self.agent))
+        match &plan.stdin {
+            Stdin::Prompt => Some(layout.prompt(self.agent)),
+            Stdin::File(path) => Some(format!("{}/{path}", layout.overlay(self.agent))),
+            Stdin::Closed | Stdin::Open(_) => None,
+        }
     }
 
     /// A variable that is passed on from the launcher is shown by name, never by value.
     fn preview(&self, plan: &LaunchPlan, guarding: &str, skills: Value) -> Value {
-        let prompt = text(&self.repo.path(self.stdin_file(plan)));
+        let stdin = self.stdin_file(plan).map(|file| text(&self.repo.path(file)));
         let env = plan.env.iter().map(|variable| match &variable.value {
             EnvValue::Literal(value) => (variable.name.clone(), json!(value)),
             EnvValue::Variable(source) => (variable.name.clone(), json!(format!("${source}"))),
@@ -151,12 +152,12 @@ impl Invocation<'_> {
             "executorId": self.start.executor,
             "command": plan.program,
             "argv": argv(plan).collect::<Vec<_>>(),
-            "stdin": (plan.stdin == Stdin::Prompt).then_some(&prompt),
+            "stdin": stdin,
             "env": env.collect::<serde_json::Map<_, _>>(),
             "credentialProviders": [],
             "credentials": [],
             "useRateLimitRetries": plan.retry_rate_limits,
-            "invocationLines": [command_line(plan, &prompt)],
+            "invocationLines": [command_line(plan, stdin.as_deref())],
             "confinement": plan.confinement,
             "guard": guarding,
             "limits": {
@@ -182,11 +183,11 @@ fn argv(plan: &LaunchPlan) -> impl Iterator<Item = &str> {
 }
 
 /// The launch as a shell would run it, though none does. The sandbox has refused NUL already.
-pub(super) fn command_line(plan: &LaunchPlan, prompt: &str) -> String {
+pub(super) fn command_line(plan: &LaunchPlan, stdin: Option<&str>) -> String {
     let line = shlex::try_join(argv(plan)).unwrap_or_default();
-    match plan.stdin {
-        Stdin::Prompt => format!("{line} < {}", shlex::try_quote(prompt).unwrap_or_default()),
-        _ => line,
+    match stdin {
+        Some(file) => format!("{line} < {}", shlex::try_quote(file).unwrap_or_default()),
+        None => line,
     }
 }
 

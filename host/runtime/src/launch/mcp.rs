@@ -10,6 +10,9 @@ use super::invocation::Invocation;
 use crate::review::panel::persona_of;
 use crate::{files, guard};
 
+/// What `wave mcp` offers to an agent.
+pub const MCP_TOOLS: [&str; 5] = ["inbox", "post", "ask", "claim", "propose"];
+
 const MAILBOX_FLAG: &str = "--mailbox";
 
 impl Invocation<'_> {

@@ -41,6 +41,7 @@ pub(crate) use interrupts::Interrupts;
 pub(crate) use invocation::{bare_input, locate};
 pub(crate) use isolation::{Setup, Site};
 use launcher::Launcher;
+pub use mcp::MCP_TOOLS;
 pub(crate) use observe::{in_scope, owed_files, own_files};
 pub(crate) use preflight::obstacles;
 pub use request::{Board, LaunchEnd, LaunchRequest, Leg, Preview, Progress, Reporter};
@@ -64,8 +65,12 @@ pub fn launch(
     let is_concluding = request.concludes.is_some();
     files::create_ignored(&order.state_dir())?;
     let _lock = match LaneLock::acquire(&order.state_dir(), &order.planner.lane.name, "launch") {
-        // Whoever has the lane finishes the reviews, and the vault takes in earlier runs.
-        Err(LockError::Held { .. }) if is_concluding => return Ok(LaunchEnd::NothingToDo),
+        // The vault takes in earlier runs, so only a review that is owed can change the verdict.
+        Err(LockError::Held { .. })
+            if is_concluding && !Reviews::prepare(&order, &[])?.are_unfinished()? =>
+        {
+            return Ok(LaunchEnd::NothingToDo);
+        }
         Err(held @ LockError::Held { .. }) => return Ok(LaunchEnd::Locked(held.to_string())),
         lock => lock?,
     };

@@ -79,13 +79,15 @@ variants! {
     /// What the program reads.
     #[derive(Default)]
     pub enum Stdin {
-        /// The prompt, or the plan's file `stdin` if it has one. Then the end of input.
+        /// The prompt, and then the end of input.
         #[default]
         Prompt as "prompt",
         /// Nothing.
         Closed as "closed",
         /// These bytes, then whatever the session sends, until it closes the input.
         Open(Vec<u8>) as "open",
+        /// The one of the plan's files that has this path, such as a reworded prompt.
+        File(String) as "file",
     }
 }
 
@@ -137,9 +139,9 @@ impl Plugin {
 }
 
 impl LaunchPlan {
-    /// The file that the program reads in place of the prompt, if the executor has reworded that.
-    pub fn own_prompt(&self) -> Option<&OverlayFile> {
-        self.files.iter().find(|file| self.stdin == Stdin::Prompt && file.path == "stdin")
+    /// The file that [`Stdin::File`] names.
+    pub fn stdin_file(&self) -> Option<&OverlayFile> {
+        self.files.iter().find(|file| matches!(&self.stdin, Stdin::File(it) if *it == file.path))
     }
 
     /// Writes the plan's files for this user alone, and follows no link out of `overlay_dir`.
@@ -170,6 +172,12 @@ impl LaunchPlan {
             require!(inside.is_some(), "the file `{path}` is not inside the attempt's folder");
             require!(!path.contains('\0') && !path.ends_with('/'), "`{path}` is not a file name");
             require!(seen.insert(inside), "the file `{path}` is listed twice");
+        }
+        if let Stdin::File(path) = &self.stdin {
+            require!(
+                self.stdin_file().is_some(),
+                "stdin is `{path}`, which is not one of its files"
+            );
         }
         Ok(())
     }

@@ -39,8 +39,8 @@ fn an_at_sign_is_not_taken_for_the_start_of_a_file_name() {
         let request = LaunchRequest { prompt: prompt.into(), ..request() };
         launch(&plugin("gemini"), json!({}), request).unwrap()
     };
-    assert!(plan("Use @types/node").own_prompt().unwrap().content.starts_with(r"Use \@types/node"));
-    assert!(plan("Use node").own_prompt().is_none());
+    assert!(plan("Use @types/node").stdin_file().unwrap().content.starts_with(r"Use \@types/node"));
+    assert!(plan("Use node").stdin_file().is_none());
 }
 
 #[test]

@@ -128,6 +128,7 @@ fn answers_that_break_the_contract_are_refused() {
         (mislaunch("file:../escape"), "not inside the attempt's folder"),
         (mislaunch("file:a/../../escape"), "not inside the attempt's folder"),
         (mislaunch("file:/absolute"), "not inside the attempt's folder"),
+        (mislaunch("stdin:/etc/passwd"), "not one of its files"),
         (mislaunch("file:."), "not inside the attempt's folder"),
         (mislaunch("file:a\0b"), "not a file name"),
         (mislaunch("env:A=B"), "not a variable name"),
