@@ -185,8 +185,8 @@ fn a_recovered_run_still_ages_the_learnings_and_reaches_the_vault() {
     }
 }
 
-#[test]
-fn a_recovered_run_still_owes_its_documentation() {
+/// A submitted run whose launcher died at its last verdict, with a strict review to come.
+fn owing_documentation() -> (World, String) {
     let world = World::new();
     let task = json!({"audience": "user", "target": "guide.md", "rationale": "Explain it"});
     world.configure(
@@ -197,7 +197,22 @@ fn a_recovered_run_still_owes_its_documentation() {
     let run_id = orphaned_run(&world);
     world.release("it");
     world.launch_up_to_the_verdict();
+    (world, run_id)
+}
+
+#[test]
+fn a_recovered_run_still_owes_its_documentation() {
+    let (world, run_id) = owing_documentation();
     world.wave("supervise --once").exits(0);
     assert_eq!(world.run_report(&run_id)["exitCode"], 43);
     assert_eq!(world.times_run("W0"), 1);
+}
+
+#[test]
+fn a_recovered_run_does_not_pass_unreviewed_because_another_launcher_has_the_lane() {
+    let (world, run_id) = owing_documentation();
+    let _other = wave_supervisor::LaneLock::acquire(&world.path(STATE), "main", "launch").unwrap();
+    world.wave("supervise --once").exits(0);
+    let report = world.run_report(&run_id);
+    assert_eq!(report["exitCode"], 32, "{report:#}");
 }
