@@ -3,35 +3,41 @@
 use std::collections::HashMap;
 use std::fs;
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::changes::Entry;
 use crate::files::entries;
-use crate::git::{Git, ScratchIndex};
+use crate::git::{Git, ScratchIndex, path_of, records};
 use crate::refs::remove_if_stale;
 use crate::repository::status;
 use crate::{Result, Status};
 
-/// What a fast-forward locks, besides the branch.
-const LOCKED: [&str; 6] =
-    ["index", "HEAD", "ORIG_HEAD", "AUTO_MERGE", "packed-refs", "reftable/tables.list"];
+/// What a fast-forward locks in its own checkout, besides the branch.
+const OWN: [&str; 4] = ["index", "HEAD", "ORIG_HEAD", "AUTO_MERGE"];
+/// What it locks for all of the repository's checkouts.
+const SHARED: [&str; 2] = ["packed-refs", "reftable/tables.list"];
 
 /// Removes the locks that it left. One that may be another git's stays: `git commit` holds the
 /// index for as long as its editor is open.
 pub(crate) fn clear_locks(folder: &Path, full_name: &str) -> Result<()> {
-    for name in LOCKED.into_iter().chain([full_name]) {
+    let listing = Git::at(folder).run(&["worktree", "list", "--porcelain", "-z"])?;
+    let checkouts = records(&listing).filter_map(|line| line.strip_prefix(b"worktree "));
+    let (here, anywhere) =
+        ([folder.to_owned()], Vec::from_iter(checkouts.map(|it| path_of(it).into())));
+    for name in OWN.into_iter().chain(SHARED).chain([full_name]) {
         let file = Git::at(folder).line(&["rev-parse", "--git-path", name])?;
-        remove_if_stale(&folder.join(file).with_added_extension("lock"), || !has_git(folder))?;
+        let is_orphaned = || !has_git(if SHARED.contains(&name) { &anywhere } else { &here });
+        remove_if_stale(&folder.join(file).with_added_extension("lock"), is_orphaned)?;
     }
     Ok(())
 }
 
 /// git works in the top folder of a checkout, wherever it was started.
-fn has_git(folder: &Path) -> bool {
-    let folder = folder.canonicalize().ok();
+fn has_git(checkouts: &[PathBuf]) -> bool {
+    let checkouts = Vec::from_iter(checkouts.iter().flat_map(fs::canonicalize));
     entries(Path::new("/proc")).any(|process| {
         fs::read(process.join("comm")).is_ok_and(|name| name == b"git\n")
-            && process.join("cwd").read_link().ok() == folder
+            && process.join("cwd").read_link().is_ok_and(|cwd| checkouts.contains(&cwd))
     })
 }
 

@@ -115,3 +115,17 @@ fn a_lock_that_may_be_another_gits_stays() {
     other.wait().unwrap();
     assert!(repo.root().join(".git/index.lock").exists());
 }
+
+#[test]
+fn a_shared_lock_stays_while_git_runs_in_another_worktree() {
+    let repo = cut_short();
+    repo.sh("git worktree add -q --detach ../w; touch -t 202001010000 .git/packed-refs.lock");
+    let mut other = Command::new("git");
+    other.args(["cat-file", "--batch"]).current_dir(repo.root().join("../w")).stdin(Stdio::piped());
+    let mut other = other.spawn().unwrap();
+    // Whether git then goes ahead depends on its version.
+    let _ = forward(&repo);
+    other.wait().unwrap();
+    assert!(repo.root().join(".git/packed-refs.lock").exists());
+    assert!(!repo.root().join(".git/index.lock").exists());
+}
