@@ -7,12 +7,16 @@ use wave_sdk::executor::{Command, HookReply, Verdict};
 /// The tools that run commands or change files.
 const GUARDED_TOOLS: &str = "Bash|Monitor|Edit|MultiEdit|Write|NotebookEdit";
 
-/// Adds the hooks after the user's own.
+/// The guard cannot read PowerShell, and work in another worktree would be neither judged nor kept.
+const DENIED_TOOLS: [&str; 2] = ["PowerShell", "EnterWorktree"];
+
+/// Adds the hooks after the user's own, and takes away the tools that would get round them.
 pub(crate) fn install(
     settings: &mut Object,
     before: &Command,
     after: Option<&Command>,
 ) -> Result<(), String> {
+    list_at(object_at(settings, "permissions")?, "deny")?.extend(DENIED_TOOLS.map(Into::into));
     let mut add = |event: &str, line: String| {
         let entry =
             json!({"matcher": GUARDED_TOOLS, "hooks": [{"type": "command", "command": line}]});

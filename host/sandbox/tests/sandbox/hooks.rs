@@ -20,7 +20,10 @@ fn plan(executor: &str, settings: Value) -> LaunchPlan {
 #[test]
 fn claude_gets_ours_beside_the_users_own() {
     let own = json!({"matcher": "Read", "hooks": []});
-    let plan = plan("claude", json!({"hooksJson": {"PreToolUse": [own]}}));
+    let denies = json!({"permissions": {"deny": ["WebFetch"]}});
+    let plan = plan("claude", json!({"hooksJson": {"PreToolUse": [own]}, "settingsJson": denies}));
+    let denied = &json_file(&plan, "claude-settings.json")["permissions"]["deny"];
+    assert_eq!(*denied, json!(["WebFetch", "PowerShell", "EnterWorktree"]));
     let hooks = &json_file(&plan, "claude-settings.json")["hooks"]["PreToolUse"];
     assert_eq!(hooks[0], own);
     assert!(hooks[1]["matcher"].as_str().unwrap().starts_with("Bash|Monitor|"));
