@@ -20,6 +20,7 @@ pub(crate) mod guard;
 mod init;
 mod launch;
 mod lint;
+mod local;
 mod log;
 mod man;
 mod mcp;
@@ -75,6 +76,8 @@ pub(crate) enum Command {
     Changelog(Box<changelog::Args>),
     /// Run the lane's waves until they close, or one cannot
     Launch(Box<launch::Command>),
+    /// Stand in for one agent: write placeholders and print passing markers
+    Local(local::Args),
     /// Say what keeps the current wave from closing, and what moves it on
     Why(why::Args),
     /// Inspect and steer a wave
@@ -154,6 +157,7 @@ impl Command {
             Self::SelfUpdate => upgrade::refuse_self_update(),
             Self::Changelog(args) => changelog::run(context, *args),
             Self::Launch(args) => launch::run(context, *args),
+            Self::Local(args) => local::run(context, args),
             Self::Why(args) => why::run(context, args),
             Self::Control(command) => command.run(context),
             Self::Coord(command) => command.run(context),

@@ -5,7 +5,7 @@ use clap::Command;
 pub(super) const TOPICS: [(&str, &[&str]); 8] = [
     ("Start", &["demo", "adhoc", "init", "doctor"]),
     ("Plan", &["draft", "lint", "project", "config"]),
-    ("Run", &["launch", "autonomous", "submit", "status", "wait", "cancel", "supervise"]),
+    ("Run", &["launch", "autonomous", "submit", "status", "wait", "cancel", "supervise", "local"]),
     ("Watch", &["dashboard", "serve", "why", "attach", "signals", "log", "cost"]),
     ("Steer", &["control", "feedback", "coord", "dep", "signal", "guard", "mcp"]),
     ("Review", &["verify", "report", "trace", "replay", "memory", "evolve", "vault"]),

@@ -52,6 +52,9 @@ fn adjudicate(
         agent.is_some_and(|it| it.proof_artifacts.iter().any(|it| it.path == **path))
     };
     let (artifacts, deliverables): (Vec<_>, Vec<_>) = result.files.keys().partition(is_artifact);
+    let stewards = state.runs_of(&plan.wave.bindings.integration_agent_id).iter();
+    let mut earlier = stewards.filter(|it| it.started < run.started).filter_map(|it| it.result());
+    let recommendation = earlier.next_back().and_then(|it| it.report.claims.integration.as_ref());
     Some(Adjudication {
         schema_version: 1,
         kind: "wave-closure-adjudication".into(),
@@ -69,6 +72,7 @@ fn adjudicate(
             serde_json::json!({ "kind": "deliverables", "value": deliverables }),
             serde_json::json!({ "kind": "proof-artifacts", "value": artifacts }),
             serde_json::json!({ "kind": "envelope-role", "value": agent.map(|it| it.role) }),
+            serde_json::json!({ "kind": "integration-summary", "value": recommendation.map(|it| it.state) }),
             serde_json::json!({ "kind": "rejected-lines", "value": failure.evidence }),
         ],
         synthesized_signals: Vec::new(),

@@ -85,7 +85,7 @@ pub(crate) fn create_ignored(folder: &Path) -> Result<()> {
 }
 
 /// The SHA-256 of a regular file, read in pieces.
-pub(crate) fn sha256(path: &Path) -> Option<String> {
+pub fn sha256(path: &Path) -> Option<String> {
     struct Hashing(Sha256);
     impl Write for Hashing {
         fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {

@@ -47,14 +47,14 @@ pub mod vault;
 pub mod views;
 mod watch;
 
-pub use context7::planner_briefing;
+pub use context7::{PlannerDocs, planner_briefing};
 pub use desk::{Desk, Judge, Mode, Panel};
 pub use exports::Completions;
-pub use files::{own_program, replace, replace_json, replace_with};
+pub use files::{own_program, replace, replace_json, replace_with, sha256};
 pub use init::{Initialised, init};
 pub use launch::{
     Board, Interrupt, LaunchEnd, LaunchRequest, Leg, MCP_TOOLS, Preview, Progress, Reporter,
-    launch, reconcile,
+    StandIn, launch, reconcile, stand_in,
 };
 pub use repo::{Address, Repo, now};
 pub use watch::{WATCH_COMMAND, watch};

@@ -88,7 +88,7 @@ impl<'a> Planner<'a> {
     }
 
     /// A dry run asks about the live lane, as it previews its launch.
-    fn live_key(&self) -> String {
+    pub(crate) fn live_key(&self) -> String {
         Address { dry_run: false, ..self.address.clone() }.key(&self.lane)
     }
 

@@ -23,6 +23,12 @@ fn a_plan_is_stored_in_the_files_that_scripts_read() {
     let spec = project.read_json(text(&plan["specPath"]));
     assert_eq!([&spec["runKind"], &spec["runId"]], [&json!("adhoc"), &plan["runId"]]);
     assert_eq!(spec["requestedTasks"], tasks);
+    assert_eq!(request["oversightMode"], text(&spec["oversightMode"]));
+    let surface = text(&spec["projectProfile"]["defaultTerminalSurface"]);
+    assert_eq!(request["defaultTerminalSurface"], surface);
+    let (result, state) = (project.read_json(text(&plan["resultPath"])), text(&plan["stateDir"]));
+    assert_eq!(result["launcherStateDir"], state);
+    assert_eq!(result["tracesDir"], format!("{state}/traces"));
     let entry = &project.read_json(".wave/adhoc/default/index.json")["runs"][0];
     assert_keys(entry, "runId lane title status taskCount createdAt updatedAt promotedWave");
     assert_eq!([&entry["status"], &entry["taskCount"]], [&json!("planned"), &json!(2)]);

@@ -137,3 +137,15 @@ fn a_cluster_with_mutual_tls_and_acls_lets_in_the_documented_policy() {
         nomad.assert_empty();
     });
 }
+
+#[test]
+fn variables_that_nomad_could_not_hold_are_refused_before_anything_starts() {
+    let scene = scene(&[WORK], json!({ "env": ["FIRST", "SECOND"] }));
+    let nomad = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let mut launch = scene.command("launch");
+    launch.env("NOMAD_ADDR", format!("http://{}", nomad.local_addr().unwrap()));
+    launch.envs(["FIRST", "SECOND"].map(|name| (name, "hush".repeat(8 << 10))));
+    let run = Run::of(&mut launch).exits(1).says("`cluster.env`").says("limit of 60 KiB");
+    assert!(!run.stderr.contains("hush"));
+    assert_eq!(scene.starts(), "");
+}

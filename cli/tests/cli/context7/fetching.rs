@@ -117,4 +117,10 @@ fn the_planner_gets_the_snippets_of_its_bundle_and_its_task_is_not_sent() {
     Run::of(draft.env("WAVE_CONTEXT7_TIMEOUT_SECONDS", "600")).exits(1);
     assert_has(&scene.read("../prompt"), &["untrusted text", "Plan in slices."]);
     assert_eq!(Vec::from_iter(mock.requests().iter().map(|it| &it.query["query"])), ["planning"]);
+    let shown = scene.wave("draft --show-run latest --json").stdout;
+    let shown: serde_json::Value = serde_json::from_str(&shown).unwrap();
+    let docs = &shown["result"]["plannerContext7"];
+    assert_eq!([&docs["bundleId"], &docs["query"], &docs["mode"]], ["web", "planning", "fetched"]);
+    let source = &shown["sources"]["plannerContext7"];
+    assert_eq!(source["prefetch"]["snippetHash"], docs["snippetHash"].as_str().unwrap());
 }

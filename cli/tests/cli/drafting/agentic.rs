@@ -58,6 +58,13 @@ fn errors_go_back_to_the_model_and_only_apply_writes_the_wave() {
         (&shown["plan"]["summary"], &shown["verification"]["ok"]),
         (&json!("One page."), &json!(true))
     );
+    let (wave, source) = (&shown["plan"]["waves"][0], &shown["sources"]["sources"][0]);
+    let worker = &wave["workerAgents"][0];
+    assert_eq!([&worker["agentId"], &worker["roleKind"]], ["A1", "implementation"]);
+    assert_eq!([&wave["wave"], &wave["standardRoles"]["contEval"]], [&json!(0), &json!(false)]);
+    let hash_of_nothing = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855";
+    assert_eq!([&source["path"], &source["sha256"]], ["src/lib.rs", hash_of_nothing]);
+    assert_eq!(shown["request"]["plannerConfig"]["maxReplanIterations"], 1);
     let attempts = shown["result"]["attempts"].as_array().unwrap();
     assert_eq!(Vec::from_iter(attempts.iter().map(|it| &it["ok"])), [false, true]);
 

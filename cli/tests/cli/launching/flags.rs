@@ -117,6 +117,10 @@ fn a_dry_run_starts_nothing_and_keeps_to_its_own_folder() {
     scene.launch("--dry-run --terminal-surface none").exits(0).says("sh agents/A1.sh <");
     assert_eq!(scene.tally(), [""; 0]);
     assert!(scene.path(&format!("{STATE}/dry-run/waves.manifest.json")).exists());
+    let read = |name| scene.read_json(&format!("{STATE}/dry-run/{name}"));
+    assert_eq!(read("coordination/wave-0.jsonl")["id"], "wave-0-agent-A1-request");
+    assert_eq!(read("run-state.json")["completedWaves"], json!([]));
+    assert_eq!(read("security/wave-0.json")["overallState"], "not-applicable");
     assert_eq!(std::fs::read_dir(scene.path(STATE)).unwrap().count(), 1);
     assert!(!scene.path(".wave").exists());
 }

@@ -15,5 +15,6 @@ mod resident;
 mod retries;
 pub(crate) mod scene;
 pub(crate) mod stages;
+mod stand_in;
 mod summaries;
 mod tmux;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::scene::{CLAIM, CONTRACT, HOLD, STATE, Scene, WAVE_FILE};
+use super::scene::{CLAIM, CONTRACT, HOLD, STATE, Scene, WAVE_FILE, assert_has};
 use super::stages::full_cast;
 
 fn state_file(scene: &Scene, path: &str) -> Value {
@@ -88,6 +88,10 @@ fn a_closed_wave_whose_file_changes_has_drifted_and_stays_complete() {
     scene.edit(WAVE_FILE, "Scripted", "Reworded");
     scene.wave("launch --reconcile-status").exits(0).says("wave 0 stays completed");
     assert_eq!(standing(), "completed_with_drift");
+    let kept = state_file(&scene, "run-state.json")["waves"]["0"]["lastEvidence"].take();
+    assert_eq!(kept["preservedCompletion"]["preservedFromReasonCode"], "wave-complete");
+    scene.launch("--dry-run").exits(0);
+    assert_eq!(state_file(&scene, "dry-run/run-state.json")["completedWaves"], json!([0]));
     scene.launch("--auto-next").exits(0).says("every selected wave is complete");
     scene.edit(WAVE_FILE, "Reworded", "Scripted");
     let done = scene.wave("launch --reconcile-status --json").json();
@@ -133,4 +137,76 @@ fn a_running_wave_is_blocked_while_it_waits_for_a_required_ticket() {
     scene.release();
     launcher.finish().exits(43);
     scene.wave(&format!("trace verify {STATE}/traces/wave-0/attempt-1")).exits(0);
+}
+
+#[test]
+fn a_shared_component_says_which_of_its_owners_it_waits_for() {
+    let scene = Scene::new();
+    let component = json!({ "currentLevel": "inventoried", "promotions": [{ "wave": 0, "target": "repo-landed" }] });
+    let matrix =
+        json!({ "levels": ["inventoried", "repo-landed"], "components": { "core": component } });
+    scene.write("docs/plans/component-cutover-matrix.json", &matrix.to_string());
+    let met =
+        format!("{CLAIM}; echo '[wave-component] component=core level=repo-landed state=met'");
+    let (owns, bound) = ("### Components\n- core", format!("{CONTRACT}\n### Components\n- core"));
+    let sections = [
+        "## Component promotions\n- core: repo-landed\n".into(),
+        scene.agent("A1", &met, &bound),
+        scene.agent("A2", "true", &bound),
+        scene.agent("A3", "true", owns),
+    ];
+    scene.wave_file(0, &["true"], &sections);
+    scene.launch("--max-retries-per-wave 0").exits(1);
+    let gates = state_file(&scene, "traces/wave-0/attempt-1/outcome.json")["gateSnapshot"].take();
+    let lists = ["owner", "satisfied", "waitingOn", "failedOwnContract"]
+        .map(|list| &gates["componentGate"][format!("{list}AgentIds")]);
+    assert_eq!(json!(lists), json!([["A1", "A2", "A3"], ["A1"], ["A2", "A3"], ["A2"]]));
+    scene.wave(&format!("trace verify {STATE}/traces/wave-0/attempt-1")).exits(0);
+}
+
+#[test]
+fn an_adjudication_has_what_the_steward_had_said_by_then() {
+    let scene = full_cast(CLAIM);
+    scene.edit("agents/A8.sh", "ready-for-doc-closure", "needs-more-work");
+    scene.launch("--max-retries-per-wave 0").exits(1);
+    scene.edit("agents/A1.sh", "=met", "=done");
+    scene.wave("control rerun request --agent A1").exits(0);
+    scene.launch("--max-retries-per-wave 0").exits(1);
+    let decided = scene.wave("control adjudication get").json();
+    let evidence = decided["adjudications"][0]["evidence"].as_array().unwrap();
+    let said = json!({ "kind": "integration-summary", "value": "needs-more-work" });
+    assert!(evidence.contains(&said), "{evidence:?}");
+}
+
+#[test]
+fn a_builder_that_runs_again_is_told_how_the_wave_stands_and_who_runs_on_what() {
+    let prompt = fallen_back().prompt("A2");
+    let runtimes = "## Runtime assignments\n- A1: command (implementation)\n\
+        - A2: command (implementation) profile=quiet\n";
+    assert_has(&prompt, &["## Integration note\n- Recommendation: needs-more-work\n", runtimes]);
+}
+
+#[test]
+fn a_relaunch_plan_and_a_trace_have_an_agents_settings_but_none_that_is_text() {
+    let scene = Scene::solo("", CONTRACT);
+    let claude =
+        json!({ "command": "sh", "maxTurns": 7, "settingsJson": { "env": { "KEY": "hush" } } });
+    scene.configure(json!({ "executors": { "claude": claude } }));
+    let on_claude = "- id: claude\n- model: small\n- budget.minutes: 9";
+    scene.edit(WAVE_FILE, "- command.args: agents/A1.sh", on_claude);
+    scene.launch("--max-retries-per-wave 0").exits(1);
+    let status = scene.status();
+    let state = &status["relaunchPlan"]["executorStates"]["A1"];
+    assert_eq!(json!([state["model"], state["claude"]["maxTurns"]]), json!(["small", 7]));
+    assert!(!status.to_string().contains("hush"));
+
+    let agent = state_file(&scene, "traces/wave-0/attempt-1/run-metadata.json")["agents"][0].take();
+    let preview = state_file(&scene, "executors/wave-0/0-a1/launch-preview.json");
+    assert_eq!(agent["executor"]["budget"]["minutes"], 9);
+    assert_eq!(
+        agent["skills"]["ids"].as_array(),
+        Some(preview["skills"]["ids"].as_array().unwrap())
+    );
+    let docs = &agent["context7"];
+    assert_eq!([&docs["mode"], &docs["selection"]["bundleId"]], ["none", "none"]);
 }

@@ -146,3 +146,15 @@ fn the_security_summary_follows_the_review() {
     assert_eq!(after["agents"][0]["statusCode"], "security-concerns");
     assert_eq!(world.read_json(&in_bundle(1, "security.json"))["agents"], after["agents"]);
 }
+
+#[test]
+fn a_bundle_keeps_what_triage_did_and_what_was_left_to_a_person() {
+    let world = World::new();
+    let ask = "wave coord post --kind clarification-request --id q1 --summary 'Which vendor?'";
+    world.wave_file(0, &["true"], &[world.agent("A1", ask, "")]);
+    world.launch("--max-retries-per-wave 0").exits(43);
+    for name in ["feedback/triage.jsonl", "feedback/pending-human.md"] {
+        let kept = world.read(&in_bundle(1, name));
+        assert!(kept.contains("escalation-q1"), "{name}: {kept}");
+    }
+}

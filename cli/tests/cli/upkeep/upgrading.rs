@@ -30,8 +30,13 @@ fn news(world: &World) -> Value {
 #[test]
 fn the_newest_notes_are_this_versions() {
     let world = World::empty();
-    assert_eq!(world.wave("changelog --json").json()["releases"][0]["version"], VERSION);
-    world.wave("changelog").exits(0).says(&format!("## {VERSION}\n\n"));
+    let mut releases = world.wave("changelog --json").json()["releases"].take();
+    assert_eq!(releases[0]["version"], VERSION);
+    let date = releases[0]["date"].as_str().unwrap().to_owned();
+    let first = releases.as_array_mut().unwrap().pop().unwrap();
+    let counts = ["features", "manualSteps"].map(|key| first[key].as_array().unwrap().len());
+    assert_eq!((counts, &first["breaking"]), ([6, 2], &json!(false)));
+    world.wave("changelog").exits(0).says(&format!("## {VERSION} ({date})\n\n"));
     assert_eq!(news(&world)[0]["version"], VERSION);
     world.wave("init").exits(0);
     world.wave("changelog --since-installed").exits(0).says("no release is newer than");

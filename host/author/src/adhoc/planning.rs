@@ -81,6 +81,8 @@ impl Run {
         let composed = compose(&workshop, &self.title(), order);
         let candidate = workshop.validate(&composed.spec)?;
         (self.request.check_source, self.request.notes) = (composed.check_source, composed.notes);
+        self.request.oversight_mode = candidate.spec.oversight_mode;
+        self.request.default_terminal_surface = workshop.profile().default_terminal_surface;
         let spec = RunSpec {
             spec: &candidate.spec,
             run_kind: "adhoc",

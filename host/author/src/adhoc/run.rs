@@ -11,7 +11,7 @@ use wave_runtime::adhoc::{GetStanding, Phase, Standing};
 use wave_runtime::api::Client;
 use wave_runtime::{Address, Repo};
 
-use crate::{WaveSpec, Workshop, files, headline, timestamp};
+use crate::{Oversight, TerminalSurface, WaveSpec, Workshop, files, headline, timestamp};
 
 /// An ad-hoc run that has been planned.
 #[derive(Debug)]
@@ -29,6 +29,8 @@ pub(super) struct Request {
     pub(super) project: String,
     pub(super) lane: String,
     pub(super) created_at: String,
+    pub(super) oversight_mode: Oversight,
+    pub(super) default_terminal_surface: TerminalSurface,
     pub(super) tasks: Vec<Task>,
     pub(super) launcher_args: Vec<String>,
     /// The file that suggested the check.
@@ -55,6 +57,9 @@ struct Recorded<'a> {
     launcher_args: &'a [String],
     #[serde(flatten)]
     paths: Paths,
+    /// Unknown while the config is broken.
+    launcher_state_dir: Option<&'a str>,
+    traces_dir: Option<String>,
 }
 
 /// Either of those files, under the keys that say what it is.
@@ -278,11 +283,15 @@ impl Run {
     /// Writes `result.json` and the project's index, which are there for scripts.
     pub fn record(&mut self, status: Status) -> Result<()> {
         (self.progress.status, self.progress.updated_at) = (status, timestamp());
+        let workshop = self.workshop().ok();
+        let state_dir = workshop.as_ref().map(|it| it.lane().paths.state_dir.as_str());
         let result = Recorded {
             summary: self.recorded(),
             tasks: self.tasks(),
             launcher_args: self.launcher_args(),
             paths: self.paths(),
+            launcher_state_dir: state_dir,
+            traces_dir: state_dir.map(|state| format!("{state}/traces")),
         };
         files::replace_json(&self.repo.path(&result.paths.result_path), &Stamped::new(&result))?;
         let project = &self.request.project;

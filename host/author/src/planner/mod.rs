@@ -7,6 +7,7 @@
 mod apply;
 mod folder;
 mod judge;
+mod normalised;
 mod prompt;
 mod record;
 mod rules;
@@ -79,7 +80,7 @@ pub fn plan(
     let has_usual = workshop.demands(from_wave).profiles.iter().any(|name| name == USUAL_PROFILE);
     let executor = request.executor.as_deref().or(settings.executor_profile.as_deref());
     let executor = executor.or(has_usual.then_some(USUAL_PROFILE));
-    let asked = record::Asked::new(workshop.lane(), task, from_wave, max_waves, executor);
+    let asked = record::Asked::new(workshop, task, from_wave, max_waves, executor);
     let voice = match &request.reply {
         Some(reply) => Ok(Voice::Given(reply)),
         None => {

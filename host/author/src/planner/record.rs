@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use strum::Display;
-use wave_plan::Lane;
+use wave_plan::{Lane, PlannerSettings};
 use wave_runtime::consult::Usage;
 use wave_runtime::{Address, Repo};
 
@@ -23,10 +23,18 @@ pub(super) struct Asked {
     pub(super) from_wave: u32,
     pub(super) max_waves: u32,
     planner_executor_profile: Option<String>,
+    planner_config: PlannerSettings,
 }
 
 impl Asked {
-    pub(super) fn new(lane: &Lane, task: &str, from: u32, most: u32, on: Option<&str>) -> Self {
+    pub(super) fn new(
+        workshop: &Workshop,
+        task: &str,
+        from: u32,
+        most: u32,
+        on: Option<&str>,
+    ) -> Self {
+        let lane = workshop.lane();
         Self {
             schema_version: 1,
             created_at: timestamp(),
@@ -36,6 +44,7 @@ impl Asked {
             from_wave: from,
             max_waves: most.max(1),
             planner_executor_profile: on.map(Into::into),
+            planner_config: workshop.authoring.planner().clone(),
         }
     }
 }
@@ -67,6 +76,7 @@ pub struct Outcome {
     pub lane: String,
     pub planner_source: String,
     pub planner_executor_profile: Option<String>,
+    pub planner_context7: Option<Value>,
     pub executor: Option<String>,
     pub usage: Usage,
     pub log_path: Option<String>,

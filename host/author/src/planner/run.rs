@@ -1,14 +1,14 @@
 //! One run: its rounds, and the files that it leaves.
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 use wave_runtime::consult::{Consultant, Interrupted};
-use wave_runtime::planner_briefing;
+use wave_runtime::{PlannerDocs, planner_briefing};
 
 use super::folder::Folder;
 use super::judge::{Verdict, judge};
 use super::record::{Asked, Attempt, Outcome, State};
-use super::{GivenReply, Progress, prompt, sources};
+use super::{GivenReply, Progress, normalised, prompt, sources};
 use crate::{Workshop, files, timestamp};
 
 /// Where replies come from.
@@ -21,6 +21,8 @@ pub(super) struct Run<'a> {
     workshop: &'a Workshop,
     asked: Asked,
     folder: Folder,
+    /// `sources.json`
+    sources: Value,
     prompt: String,
     outcome: Outcome,
     /// Of the last reply.
@@ -35,11 +37,17 @@ impl<'a> Run<'a> {
         let outcome = Outcome::new(&folder, &asked);
         let paths = &outcome.paths;
         folder.save(&paths.request_path, &asked)?;
-        folder.save(&paths.sources_path, &json!({ "schemaVersion": 1, "sources": sources }))?;
+        let sources = json!({
+            "schemaVersion": 1,
+            "generatedAt": outcome.generated_at,
+            "sources": sources,
+            "plannerContext7": null,
+        });
+        folder.save(&paths.sources_path, &sources)?;
         files::replace(&workshop.repo.path(&paths.prompt_path), &prompt)?;
         // Until it has passed, so that a run that is killed is not taken for a plan.
         folder.save(&paths.result_path, &outcome)?;
-        Ok(Self { workshop, asked, folder, prompt, outcome, verdict: Verdict::default() })
+        Ok(Self { workshop, asked, folder, sources, prompt, outcome, verdict: Verdict::default() })
     }
 
     /// An interrupt is recorded like any failure, and then returned as the error that it is.
@@ -75,8 +83,8 @@ impl<'a> Run<'a> {
         let repo = &self.workshop.repo;
         let rounds = self.workshop.authoring.planner().max_replan_iterations.saturating_add(1);
         self.outcome.executor = Some(model.executor().into());
-        if let Some(briefing) = planner_briefing(repo, &self.workshop.authoring)? {
-            self.prompt = format!("{}\n{briefing}\n", self.prompt);
+        if let Some(docs) = planner_briefing(repo, &self.workshop.authoring)? {
+            self.brief(docs)?;
         }
         let mut prompt = self.prompt.clone();
         for round in 1..=rounds {
@@ -94,6 +102,17 @@ impl<'a> Run<'a> {
             prompt = prompt::again(&self.prompt, &self.verdict);
         }
         Ok(())
+    }
+
+    fn brief(
+        &mut self,
+        PlannerDocs { selection, mut report, briefing }: PlannerDocs,
+    ) -> Result<()> {
+        self.prompt = format!("{}\n{briefing}\n", self.prompt);
+        self.sources["plannerContext7"] = json!({ "selection": selection, "prefetch": report });
+        report["query"] = selection.query.into();
+        self.outcome.planner_context7 = Some(report);
+        self.folder.save(&self.outcome.paths.sources_path, &self.sources)
     }
 
     fn take(&mut self, reply: &str) {
@@ -146,7 +165,8 @@ impl<'a> Run<'a> {
             },
         });
         if verdict.reply.is_some() {
-            folder.save(&outcome.paths.plan_path, &verdict.plan)?;
+            let plan = normalised::plan(workshop, outcome, &verdict.specs);
+            folder.save(&outcome.paths.plan_path, &plan)?;
         }
         folder.save(&outcome.paths.verification_path, &verification)?;
         folder.save(&outcome.paths.result_path, outcome)

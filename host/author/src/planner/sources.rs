@@ -20,6 +20,9 @@ const MIN_KEYWORD_CHARS: usize = 4;
 pub(super) struct Source {
     pub(super) path: String,
     pub(super) reasons: Vec<&'static str>,
+    /// This and the hash are a file's, as it was before the planner began.
+    bytes: Option<u64>,
+    sha256: Option<String>,
 }
 
 pub(super) fn gather(workshop: &Workshop, asked: &Asked) -> Vec<Source> {
@@ -45,7 +48,12 @@ pub(super) fn gather(workshop: &Workshop, asked: &Asked) -> Vec<Source> {
             found.entry(path).or_default().push(reason);
         }
     }
-    found.into_iter().map(|(path, reasons)| Source { path, reasons }).collect()
+    let describe = |(path, reasons): (String, _)| {
+        let file = workshop.repo.path(&path);
+        let bytes = file.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
+        Source { path, reasons, bytes, sha256: wave_runtime::sha256(&file) }
+    };
+    found.into_iter().map(describe).collect()
 }
 
 /// The tracked files whose paths have the most of the task's words.

@@ -41,8 +41,10 @@ impl<'a> Product<'a> {
             (Situation { plan, state: &WaveState::default(), coordination }, fixture.now);
         let requests = coordination.records().filter(|record| !record.routes.is_empty());
         let artifacts = Artifacts {
-            shared_summary: within(SUMMARY_LIMIT, &views::shared_summary(situation, now)),
-            inboxes: inboxes(fixture, |it| within(INBOX_LIMIT, &views::inbox(situation, it, now))),
+            shared_summary: within(SUMMARY_LIMIT, &views::shared_summary(situation, None, now)),
+            inboxes: inboxes(fixture, |it| {
+                within(INBOX_LIMIT, &views::inbox(situation, it, None, now))
+            }),
             requests: requests.cloned().collect(),
             blocking_guard: coordination
                 .blocking(Kind::Request)

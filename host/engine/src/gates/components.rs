@@ -2,7 +2,7 @@
 
 use wave_plan::{Agent, Promotion, Role};
 
-use super::result::{Failure, Finding, finding};
+use super::result::{Failure, Finding, Siblings, finding};
 use super::{Gate, builders};
 use crate::Situation;
 use crate::markers::ProofState;
@@ -36,9 +36,15 @@ fn promotion(situation: Situation<'_>, promotion: &Promotion) -> Option<Failure>
     };
     let (satisfied, waiting): (Vec<_>, Vec<_>) = owners(situation, promotion)
         .partition(|owner| claims_it(owner) && builders::contract(situation, owner).is_none());
-    let found = if !satisfied.is_empty() && !waiting.is_empty() {
-        let ids: Vec<_> = waiting.iter().map(|owner| owner.id.as_str()).collect();
-        finding(SIBLING_PENDING, format!("{id} still waits for {}", ids.join(", ")))
+    let failing = waiting.iter().filter(|owner| builders::contract(situation, owner).is_some());
+    let siblings = (!satisfied.is_empty() && !waiting.is_empty()).then(|| Siblings {
+        owner_agent_ids: ids(owners(situation, promotion)),
+        satisfied_agent_ids: ids(satisfied),
+        waiting_on_agent_ids: ids(waiting.iter().copied()),
+        failed_own_contract_agent_ids: ids(failing.copied()),
+    });
+    let found = if let Some(Siblings { waiting_on_agent_ids: awaited, .. }) = &siblings {
+        finding(SIBLING_PENDING, format!("{id} still waits for {}", awaited.join(", ")))
     } else if situation.wave().closure.require_promotions
         && !owners(situation, promotion).any(claims_it)
     {
@@ -46,7 +52,12 @@ fn promotion(situation: Situation<'_>, promotion: &Promotion) -> Option<Failure>
     } else {
         return None;
     };
-    Some(about(id, Gate::Component, found).blaming(waiting))
+    let failure = about(id, Gate::Component, found).blaming(waiting);
+    Some(Failure { siblings: siblings.map(Box::new), ..failure })
+}
+
+fn ids<'a>(agents: impl IntoIterator<Item = &'a Agent>) -> Vec<String> {
+    agents.into_iter().map(|agent| agent.id.clone()).collect()
 }
 
 pub(super) fn matrix(situation: Situation<'_>) -> Vec<Failure> {

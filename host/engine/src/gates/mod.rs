@@ -22,7 +22,7 @@ pub use checks::{CheckStanding, check_standing, went_well};
 pub(crate) use components::SIBLING_PENDING;
 pub use gate::Gate;
 pub use process::process;
-pub use result::{Failure, GateResult, RecoveryReason};
+pub use result::{Failure, GateResult, RecoveryReason, Siblings};
 
 pub(crate) use blame::{Blame, blame};
 pub(crate) use checks::{Trial, due_trials, of_wave as failed_wave_checks, trials_of, wave_trials};
@@ -77,10 +77,18 @@ impl Gate {
 
 /// One gate's verdict: its first failure, or its pass.
 pub fn evaluate(situation: Situation<'_>, gate: Gate) -> GateResult {
-    if let Some(Failure { status_code, detail, agent_id, component_id, .. }) =
+    if let Some(Failure { status_code, detail, agent_id, component_id, siblings, .. }) =
         gate.failures(situation).into_iter().next()
     {
-        return GateResult { gate, ok: false, status_code, detail, agent_id, component_id };
+        return GateResult {
+            gate,
+            ok: false,
+            status_code,
+            detail,
+            agent_id,
+            component_id,
+            siblings,
+        };
     }
     let qualification = match gate {
         Gate::Changes => changes::qualification(situation),
@@ -88,7 +96,8 @@ pub fn evaluate(situation: Situation<'_>, gate: Gate) -> GateResult {
         _ => reviews::qualification(situation, gate),
     };
     let Finding { status_code, detail } = qualification.unwrap_or_else(|| finding("pass", ""));
-    GateResult { gate, ok: true, status_code, detail, agent_id: None, component_id: None }
+    let (agent_id, component_id, siblings) = (None, None, None);
+    GateResult { gate, ok: true, status_code, detail, agent_id, component_id, siblings }
 }
 
 /// Every gate's verdict.

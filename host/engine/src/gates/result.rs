@@ -41,6 +41,23 @@ pub struct Failure {
     /// The promoted component that it is about.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub component_id: Option<String>,
+    /// That component's owners, if some wait for others.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub siblings: Option<Box<Siblings>>,
+}
+
+/// How the owners of a shared component stand.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Siblings {
+    /// All of them.
+    pub owner_agent_ids: Vec<String>,
+    /// Those that meet their contract, and claim the component at its target.
+    pub satisfied_agent_ids: Vec<String>,
+    /// The others.
+    pub waiting_on_agent_ids: Vec<String>,
+    /// Those of the others that do not meet their contract.
+    pub failed_own_contract_agent_ids: Vec<String>,
 }
 
 /// What cut a run short.
@@ -73,6 +90,7 @@ impl Failure {
             job: None,
             record_id: None,
             component_id: None,
+            siblings: None,
         }
     }
 
@@ -116,4 +134,7 @@ pub struct GateResult {
     /// The promoted component that a failure is about.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub component_id: Option<String>,
+    /// That component's owners, if some wait for others.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub siblings: Option<Box<Siblings>>,
 }

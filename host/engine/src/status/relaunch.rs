@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
-use wave_plan::Agent;
+use wave_plan::{Agent, Executor};
 
 use super::{Phase, View};
 use crate::summaries::RuntimeAssignment;
-use crate::{BundleState, Cursor, Failure, Gate, RerunRequest, Time, gates};
+use crate::{BundleState, Cursor, Failure, Gate, RerunRequest, Time, current_executor, gates};
 
 /// The active rerun request, with the keys under which scripts look for it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,6 +73,10 @@ impl<'a> View<'a> {
         for agent in &selected {
             let mut runtime = json!(RuntimeAssignment::of(situation, agent));
             runtime["id"] = runtime["executorId"].clone();
+            runtime["tags"] = json!(agent.execution.tags);
+            if let Some(executor) = current_executor(situation, agent) {
+                runtime[&executor.id] = switches_and_numbers(executor);
+            }
             histories.insert(agent.id.clone(), runtime["executorHistory"].clone());
             executors.insert(agent.id.clone(), runtime);
         }
@@ -107,4 +111,10 @@ impl<'a> View<'a> {
             "sharedComponentSiblingWait": self.faults().any(waits),
         })
     }
+}
+
+/// Any text among an executor's settings may hold a key, and a status is shown to agents.
+fn switches_and_numbers(executor: &Executor) -> Value {
+    let plain = executor.settings.iter().filter(|(_, it)| it.is_boolean() || it.is_number());
+    plain.map(|(key, value)| (key, value.clone())).collect()
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use wave_plan::{Agent, RetryPolicy, Role};
+use wave_plan::{Agent, Budget, RetryPolicy, Role};
 
 use crate::next::installed;
 use crate::{Situation, current_executor};
@@ -16,6 +16,8 @@ pub struct RuntimeAssignment<'a> {
     pub role: Role,
     pub initial_executor_id: Option<&'a str>,
     pub executor_id: Option<&'a str>,
+    pub model: Option<&'a str>,
+    pub budget: Budget,
     pub profile: Option<&'a str>,
     pub selected_by: Value,
     pub retry_policy: RetryPolicy,
@@ -43,11 +45,14 @@ impl<'a> RuntimeAssignment<'a> {
     pub fn of(situation: Situation<'a>, agent: &'a Agent) -> Self {
         let (execution, history) = (&agent.execution, history(situation, agent));
         let latest = history.iter().skip(1).next_back();
+        let executor = current_executor(situation, agent);
         Self {
             agent_id: &agent.id,
             role: agent.role,
             initial_executor_id: history.first().map(|step| step.executor_id),
-            executor_id: current_executor(situation, agent).map(|executor| &*executor.id),
+            executor_id: executor.map(|executor| &*executor.id),
+            model: executor.and_then(|executor| executor.model.as_deref()),
+            budget: execution.budget,
             profile: execution.profile.as_deref(),
             selected_by: match latest.is_some_and(|step| step.attempt > 0) {
                 true => json!("retry-fallback"),

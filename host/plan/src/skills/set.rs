@@ -110,7 +110,7 @@ impl<'w> SkillSet<'w> {
     }
 
     /// The manifest's `skillsResolved`.
-    pub(crate) fn summary(&self) -> Value {
+    pub fn summary(&self) -> Value {
         let bundle = |skill: &&Skill| {
             let mut bundle = json!(skill);
             bundle["adapterPath"] = json!(self.adapter(skill));

@@ -184,8 +184,8 @@ impl Operation for ReadInbox {
         desk.seed()?;
         let snapshot = desk.snapshot(&[Selection::All])?;
         let situation = snapshot.situation(&desk.plan);
-        exports::shared_views(&desk.repo, situation)?;
-        exports::inbox(&desk.repo, situation, agent)?;
+        let shared = exports::shared_views(&desk.repo, situation)?;
+        exports::inbox(&desk.repo, situation, agent, &shared)?;
         let paths = InboxPaths {
             shared_path: desk.repo.path(desk.layout().shared_summary()),
             inbox_path: desk.repo.path(desk.layout().inbox(agent)),

@@ -85,8 +85,19 @@ impl Docs {
     }
 }
 
+/// The planner's library documentation.
+#[derive(Debug)]
+pub struct PlannerDocs {
+    /// What was asked for.
+    pub selection: Context7,
+    /// What came of it, as in an agent's launch preview.
+    pub report: Value,
+    /// The section for its prompt.
+    pub briefing: String,
+}
+
 /// The section of the planner's prompt with the snippets that the config asks for, if it does.
-pub fn planner_briefing(repo: &Repo, authoring: &Authoring) -> Result<Option<String>> {
+pub fn planner_briefing(repo: &Repo, authoring: &Authoring) -> Result<Option<PlannerDocs>> {
     let scope = authoring.planner_context7()?.filter(|scope| scope.bundle_id != "none");
     let Some(scope) = scope else { return Ok(None) };
     let (lane, bundle) = (authoring.lane(), &scope.bundle_id);
@@ -99,7 +110,8 @@ pub fn planner_briefing(repo: &Repo, authoring: &Authoring) -> Result<Option<Str
     if let Some(warning) = docs.warning() {
         tracing::warn!("no Context7 snippets for the bundle {bundle}: {warning}");
     }
-    Ok(Some(docs.briefing(&scope)))
+    let (report, briefing) = (docs.report(&scope), docs.briefing(&scope));
+    Ok(Some(PlannerDocs { selection: scope, report, briefing }))
 }
 
 /// The same for all agents that would send the same requests.

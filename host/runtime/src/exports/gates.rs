@@ -32,6 +32,11 @@ pub(crate) fn gate_snapshot(plan: &RunPlan, attempt: &Attempt) -> Option<Value> 
 
 fn describe(plan: &RunPlan, attempt: &Attempt, result: &GateResult) -> Value {
     let mut json = json!(result);
+    if let Value::Object(fields) = &mut json
+        && let Some(Value::Object(siblings)) = fields.shift_remove("siblings")
+    {
+        fields.extend(siblings);
+    }
     let agent = result.agent_id.as_ref().and_then(|id| plan.wave.agent(id));
     json["logPath"] = json!(agent.map(|agent| Layout::of(plan).log(agent)));
     json["componentId"] = json!(result.component_id);

@@ -9,14 +9,15 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use wave_engine::Event;
+use wave_engine::{Event, Record, Situation};
 use wave_store::{Entry, Filter, Scope, Store};
 
 use crate::desk::Desk;
-use crate::files;
 use crate::import::IMPORT;
+use crate::layout::Layout;
+use crate::{Repo, files};
 
 /// The key that marks a line as ours. Its value is `<log identity>:<sequence number>`.
 pub(crate) const MARK: &str = "waveEvent";
@@ -32,6 +33,27 @@ pub(crate) fn coordination_log(desk: &Desk) -> Result<()> {
         let Event::RecordWritten(record) = entry.event()? else { return Ok(Vec::new()) };
         Ok(vec![json!(record)])
     })
+}
+
+/// The same file for a dry run, whose seeds are in no log: each record as it stands.
+pub(crate) fn coordination_preview(
+    repo: &Repo,
+    store: &Store,
+    situation: Situation<'_>,
+) -> Result<()> {
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Marked<'a> {
+        #[serde(flatten)]
+        record: &'a Record,
+        wave_event: &'a str,
+    }
+    let (wave_event, mut lines) = (&mark(store)?, Vec::new());
+    for record in situation.coordination.records() {
+        serde_json::to_writer(&mut lines, &Marked { record, wave_event })?;
+        lines.push(b'\n');
+    }
+    files::replace(&repo.path(Layout::of(situation.plan).file("coordination", ".jsonl")), lines)
 }
 
 /// Appends the lines that `lines_of` makes of each event that the file has not reached.

@@ -3,14 +3,22 @@
 use anyhow::Result;
 use serde_json::json;
 use wave_engine::Situation;
+use wave_engine::summaries::IntegrationSummary;
 use wave_plan::Agent;
 
 use crate::layout::Layout;
 use crate::views::{self, INBOX_LIMIT, Page, SUMMARY_LIMIT};
 use crate::{Repo, files, now};
 
-/// Writes what all of the wave's agents share, and returns the shared summary.
-pub(crate) fn shared_views(repo: &Repo, situation: Situation<'_>) -> Result<String> {
+/// What goes into every agent's prompt and inbox alike.
+#[derive(Default)]
+pub(crate) struct Shared {
+    pub(crate) summary: String,
+    integration: Option<IntegrationSummary>,
+}
+
+/// Writes what all of the wave's agents share.
+pub(crate) fn shared_views(repo: &Repo, situation: Situation<'_>) -> Result<Shared> {
     let layout = Layout::of(situation.plan);
     files::create_ignored(&repo.path(&situation.plan.lane.paths.state_dir))?;
     files::replace(&repo.path(layout.board()), views::board(situation, now()).whole())?;
@@ -28,10 +36,12 @@ pub(crate) fn shared_views(repo: &Repo, situation: Situation<'_>) -> Result<Stri
     shared_summary(repo, situation)
 }
 
-/// Writes only the shared summary, and returns it.
-pub(crate) fn shared_summary(repo: &Repo, situation: Situation<'_>) -> Result<String> {
-    let page = views::shared_summary(situation, now());
-    limited(repo, &Layout::of(situation.plan).shared_summary(), &page, SUMMARY_LIMIT)
+/// Writes only the shared summary.
+pub(crate) fn shared_summary(repo: &Repo, situation: Situation<'_>) -> Result<Shared> {
+    let integration = views::integration_so_far(situation);
+    let page = views::shared_summary(situation, integration.as_ref(), now());
+    let path = Layout::of(situation.plan).shared_summary();
+    Ok(Shared { summary: limited(repo, &path, &page, SUMMARY_LIMIT)?, integration })
 }
 
 /// Writes an agent's inbox, and returns it. If it is cut, the ids of its records come with it.
@@ -39,9 +49,10 @@ pub(crate) fn inbox(
     repo: &Repo,
     situation: Situation<'_>,
     agent: &Agent,
+    shared: &Shared,
 ) -> Result<(String, Option<Vec<String>>)> {
-    let (page, path) =
-        (views::inbox(situation, agent, now()), Layout::of(situation.plan).inbox(agent));
+    let page = views::inbox(situation, agent, shared.integration.as_ref(), now());
+    let path = Layout::of(situation.plan).inbox(agent);
     let text = limited(repo, &path, &page, INBOX_LIMIT)?;
     Ok((text, page.records_within(INBOX_LIMIT, &full_page(&path))))
 }

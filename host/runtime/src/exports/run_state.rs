@@ -8,13 +8,14 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use wave_engine::{Event, Outcome, RunPlan, WaveState};
 use wave_plan::input::read_as_saved;
-use wave_store::{Entry, Scope};
+use wave_store::{Entry, Scope, Store};
 
 use super::evidence::Evidence;
 use crate::{Repo, digest, files, now};
 
 /// How many of each wave's transitions are listed.
 const HISTORY: usize = 20;
+const DRIFT: &str = "Its file has changed since it was launched.";
 
 /// The waves of a lane that are complete.
 #[derive(Debug, Default, Serialize)]
@@ -27,8 +28,12 @@ pub struct Completions {
 }
 
 /// Writes the file for the lane with this key.
-pub(crate) fn write_run_state(repo: &Repo, lane: &str, path: &Path) -> Result<Completions> {
-    let store = repo.store_for_reading()?;
+pub(crate) fn write_run_state(
+    repo: &Repo,
+    store: &Store,
+    lane: &str,
+    path: &Path,
+) -> Result<Completions> {
     let (mut done, mut waves, mut history) =
         (Completions::default(), BTreeMap::new(), BTreeMap::new());
     for wave in store.waves(lane)? {
@@ -62,7 +67,15 @@ pub(crate) fn write_run_state(repo: &Repo, lane: &str, path: &Path) -> Result<Co
             standing["currentState"] = "completed_with_drift".into();
             standing["lastSource"] = "status-reconcile".into();
             standing["lastReasonCode"] = "status-reconcile-completed-with-drift".into();
-            standing["lastDetail"] = "Its file has changed since it was launched.".into();
+            standing["lastDetail"] = DRIFT.into();
+            standing["lastEvidence"]["preservedCompletion"] = json!({
+                "preserved": true,
+                "preservedFromState": last["toState"],
+                "preservedFromSource": last["source"],
+                "preservedFromReasonCode": last["reasonCode"],
+                "driftReasons": [{ "code": "wave-file-hash-mismatch", "detail": DRIFT }],
+                "previousEvidence": last["evidence"],
+            });
         }
         waves.insert(wave, standing);
         history.extend(transitions.into_iter().rev().take(HISTORY));
@@ -74,7 +87,7 @@ pub(crate) fn write_run_state(repo: &Repo, lane: &str, path: &Path) -> Result<Co
         "lastUpdatedAt": now(),
         "waves": waves,
         "history": history.into_values().collect::<Vec<_>>(),
-        super::MARK: super::mark(&store)?,
+        super::MARK: super::mark(store)?,
     });
     files::replace_json(path, &json)?;
     Ok(done)

@@ -1,7 +1,7 @@
 //! What the launcher did about clarifications, and what it left to a person.
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 use wave_engine::{Event, Kind, LAUNCHER, Record, Severity, Status};
 
 use super::jsonl::catch_up;
@@ -23,11 +23,17 @@ pub(crate) fn is_from_triage(record: &Record) -> bool {
 pub(crate) fn triage_log(desk: &Desk) -> Result<()> {
     let path = desk.repo.path(desk.layout().file(FOLDER, ".jsonl"));
     catch_up(&desk.store, &desk.scope, &path, |entry| match entry.event()? {
-        Event::RecordWritten(record) if is_from_triage(&record) => {
-            Ok([json!(record)].into_iter().chain(guidance(&record).map(|it| json!(it))).collect())
-        }
+        Event::RecordWritten(record) => Ok(triage_lines(&record)),
         _ => Ok(Vec::new()),
     })
+}
+
+/// What triage's log says of one version of a record.
+pub(crate) fn triage_lines(record: &Record) -> Vec<Value> {
+    if !is_from_triage(record) {
+        return Vec::new();
+    }
+    [json!(record)].into_iter().chain(guidance(record).map(|it| json!(it))).collect()
 }
 
 /// The note that tells the asker where a new follow-up went. Only this file has it.
@@ -53,14 +59,21 @@ pub(crate) fn pending_human<'a>(
     plan: &wave_engine::RunPlan,
     records: impl Iterator<Item = &'a Record>,
 ) -> Result<()> {
+    let path = Layout::of(plan).file(FOLDER, "/pending-human.md");
+    files::replace(&repo.path(path), pending_human_page(plan.wave.number, records))
+}
+
+pub(crate) fn pending_human_page<'a>(
+    wave: u32,
+    records: impl Iterator<Item = &'a Record>,
+) -> String {
     let open = records.filter(|it| it.kind == Kind::HumanEscalation && it.is_open());
     let mut open: Vec<_> = open.collect();
     open.sort_by_key(|record| (record.created_at, &record.id));
-    let mut page = format!("# Wave {} Pending Human Escalations\n\n", plan.wave.number);
+    let mut page = format!("# Wave {wave} Pending Human Escalations\n\n");
     for record in &open {
         let line = wave_engine::clip(&format!("{}: {}", record.id, record.title()), 400);
         page += &format!("- {}\n", harmless(&line));
     }
-    page += if open.is_empty() { "- None.\n" } else { "" };
-    files::replace(&repo.path(Layout::of(plan).file(FOLDER, "/pending-human.md")), page)
+    page + if open.is_empty() { "- None.\n" } else { "" }
 }

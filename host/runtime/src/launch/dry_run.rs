@@ -7,7 +7,7 @@ use std::thread::{self, ScopedJoinHandle};
 use anyhow::{Context, Result};
 use wave_engine::{AgentStart, Coordination, Pass, RunPlan, Situation, WaveState, seeds};
 use wave_plan::Agent;
-use wave_store::Selection;
+use wave_store::{Selection, Store};
 
 use super::invocation::{Invocation, Setting, command_line};
 use super::{Order, Preview, Progress, Reporter, resident};
@@ -15,17 +15,19 @@ use crate::context7::Docs;
 use crate::layout::Layout;
 use crate::plugins::Executors;
 use crate::resources::assess;
-use crate::{exports, guard, now};
+use crate::{exports, guard, now, runs};
 
 pub(super) fn preview(
     order: &Order<'_>,
     plans: &[RunPlan],
     reporter: &mut dyn Reporter,
 ) -> Result<()> {
+    let store = &order.repo.store_for_reading()?;
+    exports::write_run_state(order.repo, store, &order.planner.live_key(), &order.state_file())?;
     for plan in plans {
         let (previews, (_, note)) = thread::scope(|scope| {
             let assessing = scope.spawn(|| assess(order.repo, plan, true));
-            (preview_wave(order, plan), outcome(assessing))
+            (preview_wave(order, store, plan), outcome(assessing))
         });
         let previews = &previews?;
         reporter.report(Progress::Previewed { plan, previews, resources: &note.summary });
@@ -33,14 +35,16 @@ pub(super) fn preview(
     Ok(())
 }
 
-fn preview_wave(order: &Order<'_>, plan: &RunPlan) -> Result<Vec<Preview>> {
+fn preview_wave(order: &Order<'_>, store: &Store, plan: &RunPlan) -> Result<Vec<Preview>> {
     let (repo, scope) = (order.repo, order.planner.scope(plan.wave.number));
-    let records = repo.store_for_reading()?.records(&scope, Selection::All)?;
+    let records = store.records(&scope, Selection::All)?;
     let mut coordination: Coordination = records.into_iter().collect();
     coordination.extend(seeds(plan, &coordination, now()));
     let situation = Situation { plan, state: &WaveState::default(), coordination: &coordination };
-    let shared_summary = &exports::shared_views(repo, situation)?;
+    let shared = &exports::shared_views(repo, situation)?;
     exports::steward_views(repo, situation)?;
+    exports::coordination_preview(repo, store, situation)?;
+    runs::write_security_summary(repo, situation)?;
     let executors = &Executors::new(repo, &plan.plugins);
     let mut options = order.request.options.clone();
     guard::configure(plan, &mut options);
@@ -48,8 +52,7 @@ fn preview_wave(order: &Order<'_>, plan: &RunPlan) -> Result<Vec<Preview>> {
     let preview = |agent: &Agent| {
         let start = &first_start(agent);
         let mailbox = &repo.job(&scope, &start.job)?.mailbox_dir();
-        let invocation =
-            Invocation { repo, executors, situation, agent, start, shared_summary, mailbox };
+        let invocation = Invocation { repo, executors, situation, agent, start, shared, mailbox };
         let (launch, guard) = invocation
             .prepare(setting)
             .with_context(|| format!("agent {} of wave {}", agent.id, scope.wave))?;

@@ -27,7 +27,7 @@ pub(super) struct Invocation<'a> {
     pub(super) situation: Situation<'a>,
     pub(super) agent: &'a Agent,
     pub(super) start: &'a AgentStart,
-    pub(super) shared_summary: &'a str,
+    pub(super) shared: &'a exports::Shared,
     pub(super) mailbox: &'a Path,
 }
 
@@ -69,7 +69,7 @@ impl Invocation<'_> {
         input.request.mcp = self.mcp_server(&input)?;
         let tools = MCP_TOOLS.iter().filter(|_| input.request.mcp.is_some());
         input.request.attributes.extend(tools.map(|&tool| ("mcp-tool".into(), tool.into())));
-        let (inbox, delivered) = exports::inbox(repo, situation, agent)?;
+        let (inbox, delivered) = exports::inbox(repo, situation, agent, self.shared)?;
         if let Some((job, delivered)) = job.zip(delivered) {
             files::replace_json(&job.dir().join(DELIVERED_FILE), &delivered)?;
         }
@@ -84,7 +84,7 @@ impl Invocation<'_> {
             skill_catalog: &skills.catalog(),
             has_tools: input.request.mcp.is_some(),
             docs,
-            shared_summary: self.shared_summary,
+            shared_summary: &self.shared.summary,
             inbox: &inbox,
         };
         let linked = worktree.map(|_| text(&repo.path(&situation.plan.lane.paths.state_dir)));

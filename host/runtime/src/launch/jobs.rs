@@ -121,13 +121,13 @@ impl Jobs {
         let needs_board = !std::mem::replace(&mut self.has_board, true)
             || self.is_empty() && reviews(&agents[0].start.agent_id);
         let write = if needs_board { exports::shared_views } else { exports::shared_summary };
-        let summary = write(&desk.repo, situation)?;
+        let shared = write(&desk.repo, situation)?;
         let starts: Vec<_> = agents.iter().map(|it| &it.start).collect();
         let worktrees = self.site.as_ref().map(|site| site.prepare_all(situation, &starts));
         let mut worktrees = worktrees.into_iter().flatten();
         for departure in agents {
             let spec = worktrees.next().transpose().and_then(|worktree| {
-                self.agent_spec(desk, situation, &departure, &summary, worktree.as_ref())
+                self.agent_spec(desk, situation, &departure, &shared, worktree.as_ref())
             });
             self.follow(departure.job, Work::Agent(departure.start), Some(spec));
         }
@@ -150,7 +150,7 @@ impl Jobs {
         desk: &Desk,
         situation: Situation<'_>,
         Departure { job, start, docs }: &Departure,
-        shared_summary: &str,
+        shared: &exports::Shared,
         worktree: Option<&Worktree>,
     ) -> Result<JobSpec> {
         let Self { host, options, executors, .. } = self;
@@ -161,8 +161,7 @@ impl Jobs {
             exports::steward_views(repo, situation)?;
         }
         let mailbox = &job.mailbox_dir();
-        let invocation =
-            Invocation { repo, executors, situation, agent, start, shared_summary, mailbox };
+        let invocation = Invocation { repo, executors, situation, agent, start, shared, mailbox };
         AgentJob { desk, host, job, invocation, options }.spec_in(worktree, docs)
     }
 

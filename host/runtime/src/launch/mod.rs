@@ -29,6 +29,7 @@ mod request;
 mod resident;
 mod reviews;
 mod seal;
+mod stand_in;
 mod wave_loop;
 
 use std::path::PathBuf;
@@ -46,6 +47,7 @@ pub(crate) use observe::{in_scope, owed_files, own_files};
 pub(crate) use preflight::obstacles;
 pub use request::{Board, LaunchEnd, LaunchRequest, Leg, Preview, Progress, Reporter};
 use reviews::Reviews;
+pub use stand_in::{StandIn, stand_in};
 use wave_supervisor::{LaneLock, LockError};
 
 use crate::planning::Planner;
@@ -207,7 +209,8 @@ impl<'a> Order<'a> {
     }
 
     fn export_run_state(&self) -> Result<exports::Completions> {
-        exports::write_run_state(self.repo, &self.planner.scope(0).lane, &self.state_file())
+        let (store, lane) = (self.repo.store_for_reading()?, self.planner.scope(0).lane);
+        exports::write_run_state(self.repo, &store, &lane, &self.state_file())
     }
 }
 

@@ -39,11 +39,11 @@ impl Pages {
     }
 
     pub(super) fn write(&self, desk: &Desk, situation: Situation<'_>) -> Result<()> {
-        exports::shared_views(&desk.repo, situation)?;
+        let shared = exports::shared_views(&desk.repo, situation)?;
         let running = situation.state.running_agents();
         let running = running.filter_map(|run| situation.wave().agent(&run.start.agent_id));
         for agent in running.chain(&self.resident) {
-            exports::inbox(&desk.repo, situation, agent)?;
+            exports::inbox(&desk.repo, situation, agent, &shared)?;
         }
         runs::on_pause(desk, situation)
     }

@@ -23,6 +23,7 @@ pub(super) struct Cleared {
 pub(super) fn clear(order: &Order<'_>, plan: RunPlan) -> Result<Cleared> {
     require_base_tree(order.repo, &plan)?;
     crate::receipt::check_key(order.repo, &plan.lane)?;
+    plan.lane.cluster.as_ref().map(crate::remote::passed_variables).transpose()?;
     let uninstalled = uninstalled(order.repo, &plan)?;
     let resident = resident::declare(order, &plan, &uninstalled)?;
     Ok(Cleared { plan, uninstalled, resident })

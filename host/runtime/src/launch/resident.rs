@@ -176,7 +176,7 @@ fn start(
         situation,
         agent,
         start: &start,
-        shared_summary: &exports::shared_views(&desk.repo, situation)?,
+        shared: &exports::shared_views(&desk.repo, situation)?,
         mailbox: &job.mailbox_dir(),
     };
     // Waiting in silence is its job.

@@ -21,6 +21,7 @@ mod relay;
 mod ssh;
 
 pub use carrier::{Attempt, Carrier, Line, MAX_MESSAGE, Standing};
+pub(crate) use cluster::passed_variables;
 pub use cluster::run_node;
 pub(crate) use errand::{Cargo, Destination, Errand};
 pub use far::{abandon, attend};

@@ -19,7 +19,7 @@ pub use listener::Listener;
 pub use queue::{
     DAEMON_COMMAND, Daemon, LAUNCHER_COMMAND, Lifetime, Queue, RunAgent, RunReport, RunStatus,
 };
-pub(crate) use security::SecuritySummary;
+pub(crate) use security::{SecuritySummary, write as write_security_summary};
 use serde_json::Value;
 pub(crate) use signals::signals;
 pub use signals::{Ack, RESIDENT, ReadSignals, Signal, SignalState, Signals, Subject, Word};

@@ -122,7 +122,7 @@ impl SecuritySummary {
 }
 
 /// Writes the summary as JSON and as a page, except over a file that an agent owes.
-pub(super) fn write(repo: &Repo, situation: Situation<'_>) -> Result<()> {
+pub(crate) fn write(repo: &Repo, situation: Situation<'_>) -> Result<()> {
     let summary = SecuritySummary::of(situation);
     let (json, page) = (summary.to_json(situation, now()), summary.page(situation.wave().number));
     let contents = [(".json", format!("{json:#}\n")), (".md", page)];

@@ -1,6 +1,8 @@
-//! The release notes. In `releases.md`, each has a heading that is its version, newest first.
+//! The release notes. In `releases.md`, each has the heading `<version> (<date>)`, newest first.
+//! Its bullets are its features, unless they are under `### Breaking` or `### Manual steps`.
 
 use anyhow::Result;
+use jiff::civil::Date;
 use semver::Version;
 use serde::Serialize;
 
@@ -10,13 +12,20 @@ use crate::Repo;
 
 /// One release.
 #[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Release {
     /// Its version.
     pub version: Version,
+    /// The day that it came out.
+    pub date: Date,
     /// The first line of its notes.
     pub summary: &'static str,
     /// Their bullets.
     pub features: Vec<&'static str>,
+    /// What to do by hand after installing it.
+    pub manual_steps: Vec<&'static str>,
+    /// Whether something that worked in the release before no longer does.
+    pub breaking: bool,
     /// What it brings, in Markdown.
     pub notes: &'static str,
 }
@@ -45,24 +54,34 @@ pub fn changelog(since_installed_in: Option<&Repo>) -> Result<Changelog> {
 }
 
 pub(super) fn since(installed: Option<&Version>) -> Vec<Release> {
-    let release = |section: &'static str| {
-        let (version, notes) = section.trim_start_matches("## ").split_once('\n')?;
-        let notes = notes.trim();
-        let features = notes.lines().filter_map(|line| line.strip_prefix("- ")).collect();
-        Some(Release {
-            version: version.parse().ok()?,
-            summary: notes.lines().next()?,
-            features,
-            notes,
-        })
-    };
-    let all = include_str!("releases.md").split("\n## ").filter_map(release);
+    let all = include_str!("releases.md").split("\n## ").filter_map(Release::read);
     all.filter(|release| installed.is_none_or(|installed| release.version > *installed)).collect()
 }
 
 impl Release {
+    fn read(section: &'static str) -> Option<Self> {
+        let (heading, notes) = section.trim_start_matches("## ").split_once('\n')?;
+        let (version, date) = heading.strip_suffix(')')?.split_once(" (")?;
+        let notes = notes.trim();
+        let mut parts = notes.split("\n### ");
+        let bullets = |part: &'static str| {
+            part.lines().filter_map(|line| line.strip_prefix("- ")).collect::<Vec<_>>()
+        };
+        let features = bullets(parts.next()?);
+        let under = |heading| parts.clone().find_map(|part| part.strip_prefix(heading));
+        Some(Self {
+            version: version.parse().ok()?,
+            date: date.parse().ok()?,
+            summary: notes.lines().next()?,
+            features,
+            manual_steps: under("Manual steps").map(bullets).unwrap_or_default(),
+            breaking: under("Breaking").is_some(),
+            notes,
+        })
+    }
+
     /// The notes under their heading.
     pub fn to_markdown(&self) -> String {
-        format!("## {}\n\n{}\n", self.version, self.notes)
+        format!("## {} ({})\n\n{}\n", self.version, self.date, self.notes)
     }
 }

@@ -8,7 +8,7 @@ pub use page::Page;
 use page::{Line, Weight};
 use wave_engine::status::phase;
 use wave_engine::summaries::{IntegrationSummary, docs_owed_by};
-use wave_engine::{Direction, Record, Situation, Time};
+use wave_engine::{Direction, Record, Situation, Time, current_executor};
 use wave_plan::Agent;
 
 /// The most characters of an inbox that go into a prompt.
@@ -17,9 +17,23 @@ pub const INBOX_LIMIT: usize = 8000;
 pub const SUMMARY_LIMIT: usize = 4000;
 /// How many new messages no backlog can crowd out of an inbox.
 const NEWEST_MESSAGES: usize = 3;
+/// How many agents' runtimes the shared summary lists, so that it does not grow with the wave.
+const LISTED_RUNTIMES: usize = 12;
+
+/// The integration summary, once there is a result in it. It costs as much as the whole wave, so
+/// whoever writes many pages works it out once.
+pub fn integration_so_far(situation: Situation<'_>) -> Option<IntegrationSummary> {
+    let has_result = situation.workers().any(|agent| situation.result(agent).is_some());
+    has_result.then(|| IntegrationSummary::of(situation))
+}
 
 /// The open work that concerns one agent.
-pub fn inbox(situation: Situation<'_>, agent: &Agent, now: Time) -> Page {
+pub fn inbox(
+    situation: Situation<'_>,
+    agent: &Agent,
+    so_far: Option<&IntegrationSummary>,
+    now: Time,
+) -> Page {
     let inbox = situation.coordination.inbox(agent);
     let noted = |record: &&Record| {
         lines::open_record(record, lines::weight(record).min(Weight::Normal), now)
@@ -56,8 +70,12 @@ pub fn inbox(situation: Situation<'_>, agent: &Agent, now: Time) -> Page {
         "Documentation obligations",
         docs.map(|item| line(Weight::Blocking, item.summary)),
     );
-    if agent.role.is_closure() {
-        page.section("Integration note", integration_lines(&IntegrationSummary::of(situation), 3));
+    let is_judge = agent.role.is_closure();
+    let from_records = (is_judge && so_far.is_none()).then(|| IntegrationSummary::of(situation));
+    if let Some(summary) = so_far.or(from_records.as_ref()) {
+        // It takes no room from a worker's own messages.
+        let weight = if is_judge { Weight::Normal } else { Weight::Background };
+        page.section("Integration note", integration_lines(summary, 3, weight));
     }
     page
 }
@@ -87,7 +105,11 @@ fn messages(situation: Situation<'_>, agent: &Agent, records: &[&Record], now: T
 }
 
 /// What every agent of the wave is shown.
-pub fn shared_summary(situation: Situation<'_>, now: Time) -> Page {
+pub fn shared_summary(
+    situation: Situation<'_>,
+    so_far: Option<&IntegrationSummary>,
+    now: Time,
+) -> Page {
     let coordination = situation.coordination;
     let summary = coordination.summary();
     let tickets =
@@ -117,10 +139,23 @@ pub fn shared_summary(situation: Situation<'_>, now: Time) -> Page {
         coordination.open_dependencies().map(lines::dependency),
     );
     page.section("Current decisions", summary.decisions.into_iter().map(lines::activity));
-    if situation.workers().any(|agent| situation.result(agent).is_some()) {
-        page.section("Integration", integration_lines(&IntegrationSummary::of(situation), 4));
+    if let Some(summary) = so_far {
+        page.section("Integration", integration_lines(summary, 4, Weight::Normal));
+        page.section("Runtime assignments", runtimes(situation));
     }
     page
+}
+
+fn runtimes(situation: Situation<'_>) -> impl Iterator<Item = Line> {
+    let listed = situation.agents().take(LISTED_RUNTIMES).filter_map(move |agent| {
+        let (executor, profile) = (current_executor(situation, agent)?, &agent.execution.profile);
+        let profile = profile.as_ref().map(|name| format!(" profile={name}")).unwrap_or_default();
+        Some(format!("{}: {} ({}){profile}", agent.id, executor.id, agent.role))
+    });
+    let others = situation.wave().agents.len().saturating_sub(LISTED_RUNTIMES);
+    let rest =
+        (others > 0).then(|| format!("And {others} more, which `wave control status` lists"));
+    listed.chain(rest).map(|text| line(Weight::Background, text))
 }
 
 pub(crate) fn board(situation: Situation<'_>, now: Time) -> Page {
@@ -148,11 +183,11 @@ pub(crate) fn integration(wave: u32, summary: &IntegrationSummary) -> Page {
     page
 }
 
-fn integration_lines(summary: &IntegrationSummary, each: usize) -> Vec<Line> {
+fn integration_lines(summary: &IntegrationSummary, each: usize, weight: Weight) -> Vec<Line> {
     let lists = summary.lists().into_iter().filter(|(_, items)| !items.is_empty());
     let lists = lists.map(|(heading, items)| {
         let shown = items[..items.len().min(each)].join("; ");
-        line(Weight::Normal, format!("{heading} ({}): {shown}", items.len()))
+        line(weight, format!("{heading} ({}): {shown}", items.len()))
     });
     [fact("Recommendation", summary.recommendation())].into_iter().chain(lists).collect()
 }

@@ -167,7 +167,7 @@ impl<'a> Bench<'a> {
             situation: self.situation(),
             agent,
             start: &start,
-            shared_summary: "",
+            shared: &crate::exports::Shared::default(),
             mailbox: &job.mailbox_dir(),
         };
         let mut spec = AgentJob { desk, host, job, invocation, options }

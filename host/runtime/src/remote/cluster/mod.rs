@@ -15,3 +15,4 @@ mod tls;
 
 pub use node::run_node;
 pub(super) use nomad::carrier;
+pub(crate) use pass::passed_variables;

@@ -10,7 +10,7 @@ use wave_plan::Cluster;
 
 use super::door::Door;
 use super::leftovers::Marker;
-use super::pass::Pass;
+use super::pass::{Pass, passed_variables};
 use crate::remote::{Attempt, Carrier, Home, Standing};
 
 /// A node that has called this lately is running, so Nomad is not asked.
@@ -49,13 +49,12 @@ pub(in crate::remote) fn carrier(
 
     let (address, host) = door_address(cluster, &config)?;
     let door = Door::open(address, &host, move |message| home.answer(message))?;
-    let set = |name: &String| Some((name.clone(), env::var(name).ok()?));
     let pass = Pass {
         url: door.url.clone(),
         certificate: door.certificate.clone(),
         credential: door.credential().into(),
         patience: attempt.patience,
-        env: cluster.env.iter().filter_map(set).collect(),
+        env: passed_variables(cluster)?,
     };
     let job = batch_job(cluster, attempt);
     let scope = serde_json::to_string(&(config.origin(), &config.region, &config.namespace))?;

@@ -1,10 +1,11 @@
 //! Writes a bundle from the log, so that doing it late, or twice, gives the same one.
 
 use std::fs;
+use std::io::BufReader;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use wave_engine::{AgentRun, Attempt, Coordination, Event, Situation, Time, WaveState};
 use wave_plan::Agent;
@@ -41,9 +42,10 @@ fn write(desk: &Desk, latest: &WaveState, attempt: &Attempt) -> Result<()> {
     let folder = desk.repo.path(desk.layout().trace(attempt.number));
     let mut bundle = Bundle { desk, folder: folder.clone(), artifacts: Vec::new() };
     let mut fill = || -> Result<()> {
-        fs::create_dir_all(&folder)?;
+        fs::create_dir_all(folder.join("feedback"))?;
         bundle.put(EVENTS, &history.events)?;
         bundle.put("coordination.raw.jsonl", &history.records)?;
+        bundle.put("feedback/triage.jsonl", &history.triage)?;
         bundle.put_views(situation, history.ended)?;
         let agents = situation.agents().map(|it| bundle.put_agent(situation, latest, it, attempt));
         let agents = agents.collect::<Result<Vec<_>>>()?;
@@ -74,6 +76,8 @@ struct History {
     events: Vec<u8>,
     /// Every version of its records, as JSON Lines.
     records: Vec<u8>,
+    /// Those that triage wrote.
+    triage: Vec<u8>,
 }
 
 impl History {
@@ -86,7 +90,12 @@ impl History {
             let event = entry.event()?;
             history.coordination.apply(&event);
             match event {
-                Event::RecordWritten(record) => append_line(&mut history.records, &record)?,
+                Event::RecordWritten(record) => {
+                    append_line(&mut history.records, &record)?;
+                    for line in exports::triage_lines(&record) {
+                        append_line(&mut history.triage, &line)?;
+                    }
+                }
                 event if event.is_progress() => {
                     let moment = entry.moment;
                     has_ended = moment > attempt.started && matches!(event, Event::AttemptEnded(_));
@@ -116,6 +125,11 @@ fn signals(situation: Situation<'_>, agent: &Agent) -> Value {
     json["deployment"] = json!(claims.deploy_statuses.last());
     json["infra"] = json!(claims.infra_statuses.last());
     json
+}
+
+#[derive(Deserialize)]
+struct Preview {
+    context7: Map<String, Value>,
 }
 
 struct Bundle<'a> {
@@ -155,7 +169,11 @@ impl Bundle<'_> {
             let matrix = json!({ "components": components.collect::<Map<_, _>>() });
             self.put_json("component-cutover-matrix.json", &matrix)?;
         }
-        self.put("shared-summary.md", views::shared_summary(situation, at).whole().as_bytes())
+        let pending = exports::pending_human_page(situation.wave().number, coordination.records());
+        self.put("feedback/pending-human.md", pending.as_bytes())?;
+        let so_far = views::integration_so_far(situation);
+        let summary = views::shared_summary(situation, so_far.as_ref(), at);
+        self.put("shared-summary.md", summary.whole().as_bytes())
     }
 
     /// Adds the files of an agent that ran in the attempt, and describes any agent.
@@ -169,11 +187,12 @@ impl Bundle<'_> {
         let (layout, slug) = (self.desk.layout(), &agent.slug);
         let mut described = metadata::of_agent(situation, agent, attempt);
         let run = situation.state.runs_of(&agent.id).last();
-        let run = run.filter(|run| run.start.attempt == attempt.number);
         // Once the agent has started again, all but the log are about that later run.
         let is_latest = |run: &&AgentRun| {
             latest.runs_of(&agent.id).last().is_some_and(|last| last.started == run.started)
         };
+        described["context7"] = self.context7(agent, run.filter(is_latest).is_some());
+        let run = run.filter(|run| run.start.attempt == attempt.number);
         let live = |path| run.filter(is_latest).map(|_| path);
         for (key, name, source) in [
             ("logPath", format!("logs/{slug}.log"), run.map(|it| layout.log_of(latest, agent, it))),
@@ -185,6 +204,16 @@ impl Bundle<'_> {
             described[key] = json!(source.map(|_| name));
         }
         Ok(described)
+    }
+
+    /// What the agent asked for and, if its launch preview is still that run's, what it was given.
+    fn context7(&self, agent: &Agent, has_preview: bool) -> Value {
+        let path = has_preview.then(|| self.desk.repo.path(self.desk.layout().preview(agent)));
+        let preview = path.and_then(|path| files::open_regular(&path)).map(BufReader::new);
+        let preview: Option<Preview> = preview.and_then(|it| serde_json::from_reader(it).ok());
+        let mut json = Value::from(preview.map(|it| it.context7).unwrap_or_default());
+        json["selection"] = json!(agent.context7);
+        json
     }
 
     fn put_json(&mut self, name: &str, value: &impl Serialize) -> Result<()> {

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 use wave_engine::summaries::RuntimeAssignment;
-use wave_engine::{AgentRun, Attempt, Gate, RunPlan, Situation, Time};
-use wave_plan::Agent;
+use wave_engine::{AgentRun, Attempt, Gate, RunPlan, Situation, Time, current_executor};
+use wave_plan::{Agent, SkillSet};
 
 pub(super) fn of_attempt(situation: Situation<'_>, attempt: &Attempt, ended: Time) -> Value {
     let RunPlan { lane, wave, .. } = situation.plan;
@@ -53,6 +53,7 @@ fn history(situation: Situation<'_>) -> Value {
 
 pub(super) fn of_agent(situation: Situation<'_>, agent: &Agent, attempt: &Attempt) -> Value {
     let (run, report) = (situation.state.runs_of(&agent.id).last(), agent.report_path.as_ref());
+    let executor = current_executor(situation, agent);
     json!({
         "agentId": agent.id,
         "title": agent.title,
@@ -63,6 +64,7 @@ pub(super) fn of_agent(situation: Situation<'_>, agent: &Agent, attempt: &Attemp
         "promptHash": agent.fingerprint,
         "executorId": run.map(|run| &run.start.executor),
         "executor": RuntimeAssignment::of(situation, agent),
+        "skills": executor.map(|it| SkillSet::new(situation.wave(), agent, it).summary()),
         "exitCode": run.and_then(|run| run.result()?.exit_code),
         "reportPath": report,
         "reportExisted": report.map(|path| situation.state.observation.present.contains(path)),
