@@ -1,7 +1,7 @@
 //! Replays a bundle. It reads only the bundle's folder, and writes nothing.
 
 use std::collections::BTreeSet;
-use std::io::{BufReader, Read};
+use std::io::Read;
 use std::path::{Component, Path};
 
 use anyhow::{Context, Result, ensure};
@@ -82,7 +82,8 @@ fn replay(folder: &Path, metadata: &Value, found: &mut Verification) -> Result<(
     let mut coordination: Coordination =
         read::<Records<Record>>(folder, RECORDS)?.latest_records.into_iter().collect();
     coordination.dependencies = read::<Tickets>(folder, DEPENDENCIES)?.in_order();
-    let events = serde_json::Deserializer::from_reader(open(folder, EVENTS)?).into_iter::<Logged>();
+    let lines = content(folder, EVENTS)?;
+    let events = serde_json::Deserializer::from_slice(&lines).into_iter::<Logged>();
     let mut events =
         events.collect::<Result<Vec<_>, _>>().with_context(|| format!("cannot read {EVENTS}"))?;
     let Some(Logged { seq, at, event: Event::AttemptEnded(stored) }) = events.pop() else {
@@ -142,12 +143,14 @@ fn differences(name: &str, stored: &Value, computed: &Value) -> Vec<String> {
     }
 }
 
-fn open(folder: &Path, name: &str) -> Result<impl Read + use<>> {
-    files::open_regular(&folder.join(name))
-        .map(BufReader::new)
-        .with_context(|| format!("cannot open {name}"))
+/// Whole, as the log's events are: a reader would compile each of their decoders a second time.
+fn content(folder: &Path, name: &str) -> Result<Vec<u8>> {
+    let file = files::open_regular(&folder.join(name));
+    let mut bytes = Vec::new();
+    file.with_context(|| format!("cannot open {name}"))?.read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 fn read<T: DeserializeOwned>(folder: &Path, name: &str) -> Result<T> {
-    serde_json::from_reader(open(folder, name)?).with_context(|| format!("cannot read {name}"))
+    serde_json::from_slice(&content(folder, name)?).with_context(|| format!("cannot read {name}"))
 }
