@@ -70,8 +70,11 @@ pub(crate) fn arm(
         return Ok((Delivery::Off, launch(input)?));
     }
     let is_needed_after = rules.has(Gate::BashWriteVerify) || rules.has(Gate::PostEditValidate);
-    input.request.hook = Some(run.hook(Moment::Before)?);
-    input.request.after_hook = is_needed_after.then(|| run.hook(Moment::After)).transpose()?;
+    // Not the link on the agent's `PATH`: the agent could replace that, and a runtime runs its
+    // hooks outside its sandbox.
+    let program = &files::own_program()?;
+    input.request.hook = Some(run.hook(program, Moment::Before));
+    input.request.after_hook = is_needed_after.then(|| run.hook(program, Moment::After));
 
     let mut plan = launch(input)?;
     // A plan may hold the prompt, and a prompt that names the hook installs none.
@@ -129,13 +132,10 @@ impl Run<'_> {
         })
     }
 
-    fn hook(&self, moment: Moment) -> Result<Command> {
-        // Not the link on the agent's `PATH`: the agent could replace that, and a runtime runs its
-        // hooks outside its sandbox.
-        let program = files::own_program()?;
+    fn hook(&self, program: &Path, moment: Moment) -> Command {
         let mailbox = self.job.map_or_else(|| "MAILBOX".into(), Job::mailbox_dir);
         let args = [HOOK_COMMAND.into(), moment.to_string(), mailbox.to_string_lossy().into()];
-        Ok(Command { program: program.to_string_lossy().into(), args: args.into() })
+        Command { program: program.to_string_lossy().into(), args: args.into() }
     }
 }
 

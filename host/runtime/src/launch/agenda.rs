@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 use wave_engine::{RunPlan, WaveState};
-use wave_plan::Options;
+use wave_plan::{Options, Plan};
 use wave_store::Store;
 use wave_supervisor::JobState;
 
@@ -13,8 +13,11 @@ use super::{Order, Progress, Reporter, list};
 use crate::{files, now};
 
 /// The waves to run, in order.
+#[derive(Default)]
 pub(super) struct Agenda {
     pub(super) plans: Vec<RunPlan>,
+    /// The lane as its files have it, if they load.
+    pub(super) from_files: Option<Plan>,
     /// Why the waves after these cannot be read.
     pub(super) broken_files: Option<anyhow::Error>,
 }
@@ -47,14 +50,15 @@ pub(super) fn make(order: &Order<'_>, reporter: &mut dyn Reporter) -> Result<Opt
         fixed.extend(store.plan(&order.planner.scope(wave))?.map(|plan| (wave, plan)));
     }
     Ok(Some(match (read_files(order, &store, &waves, reporter), fixed.contains_key(&first)) {
-        (Ok(read), _) => {
+        (Ok((read, lane)), _) => {
             warn_of_new_plans(order, &store, read.iter().filter(|it| !fixed.contains_key(it.0)))?;
-            Agenda { plans: prefer_fixed(&waves, read, fixed)?, broken_files: None }
+            let plans = prefer_fixed(&waves, read, fixed)?;
+            Agenda { plans, from_files: Some(lane), broken_files: None }
         }
         (Err(error), true) => {
             warn_of_old_plan(first, "the files have stopped loading");
             let plans = Vec::from_iter(fixed.remove(&first));
-            Agenda { plans, broken_files: (waves.len() > 1).then_some(error) }
+            Agenda { plans, from_files: None, broken_files: (waves.len() > 1).then_some(error) }
         }
         (Err(error), false) => return Err(error),
     }))
@@ -98,13 +102,13 @@ fn has_live_agents(order: &Order<'_>, wave: u32, state: &WaveState) -> Result<bo
     Ok(false)
 }
 
-/// Plans those of `waves` that have a file, reports the warnings and writes the manifest.
+/// Plans those of `waves` that have a file, and reports the warnings.
 fn read_files(
     order: &Order<'_>,
     store: &Store,
     waves: &[u32],
     reporter: &mut dyn Reporter,
-) -> Result<BTreeMap<u32, RunPlan>> {
+) -> Result<(BTreeMap<u32, RunPlan>, Plan)> {
     let options = Options {
         selected: waves[0]..=waves[waves.len() - 1],
         default_executor: order.request.default_executor.clone(),
@@ -115,10 +119,15 @@ fn read_files(
     };
     let planned = order.planner.plan(store, options)?;
     reporter.report(Progress::Planned { warnings: &planned.warnings });
-    let manifest = wave_plan::manifest(order.repo.root(), &planned.plan, &now().to_string());
-    files::replace_json(&order.manifest_file(), &manifest)?;
     let numbers = planned.plan.waves.iter().map(|wave| wave.number);
-    numbers.filter(|wave| waves.contains(wave)).map(|it| Ok((it, planned.wave(it)?))).collect()
+    let plans = numbers.filter(|wave| waves.contains(wave)).map(|it| Ok((it, planned.wave(it)?)));
+    Ok((plans.collect::<Result<_>>()?, planned.plan))
+}
+
+pub(super) fn write_manifest(order: &Order<'_>, lane: Option<Plan>) -> Result<()> {
+    let Some(lane) = lane else { return Ok(()) };
+    let manifest = wave_plan::manifest(order.repo.root(), &lane, &now().to_string());
+    files::replace_json(&order.manifest_file(), &manifest)
 }
 
 /// A wave that is under way keeps the plan that it is fixed to.

@@ -1,14 +1,15 @@
 //! Writes every prompt and launch preview that a launch would, and starts nothing.
 
 use std::collections::BTreeMap;
-use std::panic::resume_unwind;
-use std::thread::{self, ScopedJoinHandle};
+use std::sync::Mutex;
+use std::{iter, thread};
 
 use anyhow::{Context, Result};
 use wave_engine::{AgentStart, Coordination, Pass, RunPlan, Situation, WaveState, seeds};
 use wave_plan::Agent;
 use wave_store::{Selection, Store};
 
+use super::agenda::{Agenda, write_manifest};
 use super::invocation::{Invocation, Setting, command_line};
 use super::{Order, Preview, Progress, Reporter, resident};
 use crate::context7::Docs;
@@ -19,32 +20,36 @@ use crate::{exports, guard, now, runs};
 
 pub(super) fn preview(
     order: &Order<'_>,
-    plans: &[RunPlan],
+    agenda: Agenda,
     reporter: &mut dyn Reporter,
 ) -> Result<()> {
+    let Agenda { plans, mut from_files, .. } = agenda;
     let store = &order.repo.store_for_reading()?;
     exports::write_run_state(order.repo, store, &order.planner.live_key(), &order.state_file())?;
-    for plan in plans {
-        let (previews, (_, note)) = thread::scope(|scope| {
-            let assessing = scope.spawn(|| assess(order.repo, plan, true));
-            (preview_wave(order, store, plan), outcome(assessing))
-        });
-        let previews = &previews?;
-        reporter.report(Progress::Previewed { plan, previews, resources: &note.summary });
+    for plan in &plans {
+        let meanwhile = || {
+            write_manifest(order, from_files.take())?;
+            Ok(assess(order.repo, plan, true).1.summary)
+        };
+        let (previews, resources) = &preview_wave(order, store, plan, meanwhile)?;
+        reporter.report(Progress::Previewed { plan, previews, resources });
     }
     Ok(())
 }
 
-fn preview_wave(order: &Order<'_>, store: &Store, plan: &RunPlan) -> Result<Vec<Preview>> {
+/// The previews take longest, so whatever they do not need is done `meanwhile`.
+fn preview_wave<T>(
+    order: &Order<'_>,
+    store: &Store,
+    plan: &RunPlan,
+    meanwhile: impl FnOnce() -> Result<T>,
+) -> Result<(Vec<Preview>, T)> {
     let (repo, scope) = (order.repo, order.planner.scope(plan.wave.number));
     let records = store.records(&scope, Selection::All)?;
     let mut coordination: Coordination = records.into_iter().collect();
     coordination.extend(seeds(plan, &coordination, now()));
     let situation = Situation { plan, state: &WaveState::default(), coordination: &coordination };
     let shared = &exports::shared_views(repo, situation)?;
-    exports::steward_views(repo, situation)?;
-    exports::coordination_preview(repo, store, situation)?;
-    runs::write_security_summary(repo, situation)?;
     let executors = &Executors::new(repo, &plan.plugins);
     let mut options = order.request.options.clone();
     guard::configure(plan, &mut options);
@@ -67,23 +72,41 @@ fn preview_wave(order: &Order<'_>, store: &Store, plan: &RunPlan) -> Result<Vec<
     };
     let resident = resident::declare(order, plan, &BTreeMap::new())?;
     let agents: Vec<_> = plan.wave.agents.iter().chain(&resident).collect();
+    let (previews, rest) = on_every_core(
+        &agents,
+        |agent| preview(agent),
+        || {
+            exports::steward_views(repo, situation)?;
+            exports::coordination_preview(repo, store, situation)?;
+            runs::write_security_summary(repo, situation)?;
+            meanwhile()
+        },
+    );
     // Gathered in order, so that the error is always the first agent's.
-    on_every_core(&agents, |agent| preview(agent)).into_iter().collect()
+    Ok((previews.into_iter().collect::<Result<_>>()?, rest?))
 }
 
+/// Does `work` for each item. This thread joins in once it has done `first`.
+///
 /// Not with rayon. A plugin is compiled in its pool, where a worker that waits for part of that
 /// takes up another agent, and so waits for itself.
-fn on_every_core<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+fn on_every_core<T: Sync, R: Send, F>(
+    items: &[T],
+    work: impl Fn(&T) -> R + Sync,
+    first: impl FnOnce() -> F,
+) -> (Vec<R>, F) {
+    let mut results = Vec::from_iter(items.iter().map(|_| None));
+    let queue = Mutex::new(items.iter().zip(&mut results));
+    let next = || queue.lock().ok()?.next();
+    let drain = || iter::from_fn(next).for_each(|(item, result)| *result = Some(work(item)));
     let cores = thread::available_parallelism().map_or(1, usize::from);
-    let (shares, work) = (items.chunks(items.len().div_ceil(cores).max(1)), &work);
-    thread::scope(|scope| {
-        let workers = shares.map(|it| scope.spawn(move || Vec::from_iter(it.iter().map(work))));
-        Vec::from_iter(workers).into_iter().flat_map(outcome).collect()
-    })
-}
-
-fn outcome<T>(thread: ScopedJoinHandle<'_, T>) -> T {
-    thread.join().unwrap_or_else(|panic| resume_unwind(panic))
+    let done_first = thread::scope(|scope| {
+        (1..cores).take(items.len()).for_each(|_| drop(scope.spawn(drain)));
+        let done = first();
+        drain();
+        done
+    });
+    (results.into_iter().flatten().collect(), done_first)
 }
 
 fn first_start(agent: &Agent) -> AgentStart {

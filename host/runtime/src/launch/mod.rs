@@ -79,9 +79,8 @@ pub fn launch(
     if !request.address.dry_run {
         seal::catch_up(&order)?;
     }
-    let nothing = agenda::Agenda { plans: Vec::new(), broken_files: None };
     let agenda = if is_concluding { None } else { agenda::make(&order, reporter)? };
-    let agenda = agenda.unwrap_or(nothing);
+    let agenda = agenda.unwrap_or_default();
     let reviews = Reviews::prepare(&order, &agenda.plans)?;
     if agenda.plans.is_empty()
         && !is_concluding
@@ -98,8 +97,9 @@ pub fn launch(
         return Ok(LaunchEnd::NothingToDo);
     }
     if request.address.dry_run {
-        return dry_run::preview(&order, &agenda.plans, reporter).map(|()| LaunchEnd::Finished);
+        return dry_run::preview(&order, agenda, reporter).map(|()| LaunchEnd::Finished);
     }
+    agenda::write_manifest(&order, agenda.from_files)?;
     let _heartbeat = Heartbeat::start();
     agenda.plans.iter().try_for_each(|plan| isolation::repository(repo, plan).map(drop))?;
     let waves = agenda.plans.into_iter().map(|plan| preflight::clear(&order, plan));
