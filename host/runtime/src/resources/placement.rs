@@ -105,10 +105,11 @@ impl<'a> Placer<'a, '_> {
         }
         let otherwise = self.otherwise();
         self.reasons.extend(failures.iter().map(|failure| format!("{failure}, {otherwise}")));
-        self.reasons.push(format!("no ready host for {label}, {otherwise}"));
         let aliases = hosts.iter().map(|host| host.alias.as_str());
         let unasked: Vec<_> = aliases.filter(|&it| !self.witness.known.contains_key(it)).collect();
-        if !unasked.is_empty() {
+        if unasked.is_empty() {
+            self.reasons.push(format!("no ready host for {label}, {otherwise}"));
+        } else {
             let unasked = unasked.join(", then ");
             self.reasons.push(format!("no host was contacted: a launch would ask {unasked}"));
         }

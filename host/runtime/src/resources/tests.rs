@@ -217,6 +217,7 @@ fn only_a_witness_makes_a_host_ready() {
     let unseen = wave.witnessed(idle(), Witness::default());
     assert_eq!(unseen.brief(), "proceed 1 -/-");
     unseen.has_reason(&["would ask a, then b, then c"]);
+    assert!(!unseen.reasons.concat().contains("no ready host"));
     let known = [("a".into(), false), ("b".into(), true)].into();
     let seen = wave.witnessed(idle(), Witness { known, ask: Some(&|_| unreachable!()) });
     assert_eq!(seen.places(), json!({ "A0": "ssh:b" }));
