@@ -6,6 +6,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -80,6 +81,11 @@ impl Job {
     /// The spec it was started with.
     pub fn spec(&self) -> Result<JobSpec> {
         sys::read_json(&self.dir.join(SPEC))?.ok_or_else(|| Error::NotStarted(self.dir.clone()))
+    }
+
+    /// When it was started, by the clock that stamps files.
+    pub fn started(&self) -> Option<SystemTime> {
+        self.dir.join(SPEC).metadata().and_then(|it| it.modified()).ok()
     }
 
     /// Where it stands on this machine. This only reads, and never asks tmux.

@@ -62,6 +62,14 @@ fn an_authoritative_bundle_closes_the_wave_without_another_run() {
 }
 
 #[test]
+fn a_bundle_does_not_cover_the_gap_of_a_later_run() {
+    let world = unproven("");
+    world.wave(&format!("{REGISTER} --authoritative")).exits(0);
+    world.wave("control rerun request --agent A1").exits(0);
+    world.launch("--max-retries-per-wave 0").exits(1).says("wave-proof-gap");
+}
+
+#[test]
 fn a_bundle_counts_only_while_it_is_authoritative_active_and_unchanged() {
     let world = unproven("");
     let stays_open = || world.launch("--max-retries-per-wave 0").exits(1).says("wave-proof-gap");

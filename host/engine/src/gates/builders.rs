@@ -30,7 +30,7 @@ pub(super) fn deliverables(situation: Situation<'_>, agent: &Agent) -> Option<Fa
 }
 
 pub(super) fn infra(situation: Situation<'_>, agent: &Agent) -> Option<Failure> {
-    let broken = situation.claims(agent)?.infra_statuses.last().filter(|status| status.blocks())?;
+    let broken = situation.claims(agent)?.infra_statuses.iter().rfind(|status| status.blocks())?;
     let what = format!("{} reports {} as {}", agent.id, broken.target, broken.state);
     let found = finding(format!("infra-{}", broken.state), noting(what, &broken.detail));
     judging(situation, Gate::Infra, agent, |_| Err(found))

@@ -9,6 +9,7 @@ use super::kinds::{
 use super::limits::ENTRIES;
 use super::line::Candidate;
 use super::marker::{Marker, ParseError};
+use super::states::Kind;
 use super::status::{DeployStatus, InfraStatus, Status};
 
 /// An agent's claims, in the shape of its summary file. Of each kind the last accepted one counts.
@@ -95,6 +96,7 @@ impl Claims {
 
     /// Adds claims that were made after these.
     pub(crate) fn absorb(&mut self, later: Self) {
+        later.diagnostics.rejections().for_each(|(kind, rejection)| self.retract(kind, rejection));
         later.markers().for_each(|marker| self.add(marker));
         let statuses = (later.phase.into_iter().map(Status::Phase))
             .chain(later.deploy_statuses.into_iter().map(Status::Deploy))
@@ -104,9 +106,12 @@ impl Claims {
         self.diagnostics.absorb(later.diagnostics);
     }
 
-    /// Takes the verdict from the text of the agent's report, unless a marker gave one.
+    /// Takes the verdict from the text of the agent's report, unless the agent stated one. A garbled
+    /// one counts as stated, since the report may be an earlier run's.
     pub fn read_report(&mut self, report: &str) {
-        self.verdict = self.verdict.take().or_else(|| Verdict::from_report(report));
+        if !self.diagnostics.rejected(Kind::Verdict) {
+            self.verdict = self.verdict.take().or_else(|| Verdict::from_report(report));
+        }
     }
 
     pub(super) fn add_candidate(&mut self, candidate: &Candidate) {
@@ -115,7 +120,10 @@ impl Claims {
                 self.diagnostics.accept(&marker, candidate.text, unknown_keys);
                 self.add(marker);
             }
-            Err(ParseError::Rejected(kind, rejection)) => self.diagnostics.reject(kind, *rejection),
+            Err(ParseError::Rejected(kind, rejection)) => {
+                self.retract(kind, &rejection);
+                self.diagnostics.reject(kind, *rejection);
+            }
             Err(ParseError::NotAMarker | ParseError::Template) => {}
         }
     }

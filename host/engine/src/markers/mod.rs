@@ -15,6 +15,7 @@ mod kinds;
 mod limits;
 mod line;
 mod marker;
+mod retraction;
 mod scanner;
 mod states;
 mod status;

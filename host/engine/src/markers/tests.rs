@@ -81,6 +81,54 @@ fn a_rejection_says_what_to_write() {
 }
 
 #[test]
+fn an_older_pass_never_stands_in_for_a_verdict_that_was_stated() {
+    for (log, report, expected) in [
+        ("", "Verdict: PASS", Some("pass")),
+        ("[wave-verdict] <pass|blocked>", "Verdict: PASS", Some("pass")),
+        ("[wave-verdict] failed detail=3 tests fail", "Verdict: PASS", None),
+        ("[wave-verdict] state=blocked", "Verdict: PASS", None),
+        ("[wave-verdict] pass-with-concerns", "Verdict: PASS", None),
+        ("[wave-verdict] pass or blocked, as I shall see", "Verdict: PASS", None),
+        ("[wave-verdict] blocked | 3 tests fail", "Verdict: PASS", Some("blocked")),
+        ("", "Verdict: BLOCKED /api/users fails\nVerdict: PASS", Some("blocked")),
+        ("", "Verdict: PASS / BLOCKED\nVerdict: HOLD", Some("hold")),
+    ] {
+        let mut claims = scan("", &[log]);
+        claims.read_report(report);
+        let verdict = claims.verdict.map(|it| it.verdict.to_string());
+        assert_eq!(verdict.as_deref(), expected, "{log:?} and {report:?}");
+    }
+}
+
+#[test]
+fn a_garbled_line_takes_back_a_claim_only_if_it_disagrees() {
+    let clear = "[wave-security] state=clear findings=0 approvals=0";
+    let gate = "[wave-gate] architecture=pass integration=pass durability=pass live=pass docs=pass";
+    let api = "[wave-component] component=api level=repo-landed state=met";
+    for (claim, garbled, stands) in [
+        (clear, "[wave-security] state=blocked findings=1", false),
+        (clear, "[wave-security] state=Clear.", true),
+        (clear, "[wave-security] is above", true),
+        (clear, "[wave-proof] state=gap", true),
+        (gate, "[wave-gate] architecture=pass durability=fail", false),
+        (gate, "[wave-gate] architecture=pass", true),
+        (api, "[wave-component] component=api state=gap", false),
+        (api, "[wave-component] component=web state=gap", true),
+        ("[wave-doc-closure] state=closed", "[wave-doc-closure] state=open", false),
+        ("[wave-verdict] pass", "[wave-verdict] failed", false),
+        ("[wave-verdict] pass", "[wave-verdict] state=blocked", false),
+        ("[wave-verdict] pass", "[wave-verdict] state=pass", true),
+    ] {
+        let (signal, message) = (format!("signal:{claim}"), format!("say:{garbled}"));
+        for lines in [&[claim, garbled][..], &[&signal, &message], &[claim, "```", garbled, "```"]]
+        {
+            assert_eq!(scan("", lines).markers().count(), usize::from(stands), "{lines:?}");
+            assert_eq!(scan("", &[lines, &[claim]].concat()).markers().count(), 1, "{lines:?}");
+        }
+    }
+}
+
+#[test]
 fn templates_and_quotations_are_not_rejections() {
     let lines = [
         "[wave-verdict] <pass|blocked>",

@@ -11,21 +11,30 @@ impl Verdict {
     pub(crate) fn from_report(report: &str) -> Option<Self> {
         report.lines().find_map(|line| {
             let line = visible(line);
-            read(strip_prefix_any_case(&line, "verdict:")?.trim_start()).ok()
+            read(strip_prefix_any_case(&line, "verdict:")?).ok()
         })
     }
 }
 
 /// Reads `<word>`, then an optional `-` or `:`, then the detail.
 pub(super) fn read(text: &str) -> Read<Verdict> {
-    let (word, rest) = split_while(text, |c| c.is_alphanumeric() || c == '_');
     // `pass|blocked` lists the choices without making one.
-    let chosen = !rest.trim_start().starts_with(['|', '/']);
-    let verdict = word.to_ascii_lowercase().parse().ok().filter(|_| chosen);
-    let verdict = verdict
+    let is_list = |rest: &str| {
+        let next = rest.strip_prefix(['|', '/']).or_else(|| strip_prefix_any_case(rest, "or "));
+        next.and_then(leading_word).is_some()
+    };
+    let (verdict, rest) = leading_word(text)
+        .filter(|(_, rest)| !is_list(rest))
         .ok_or_else(|| format!("the tag must be followed by {}", one_of::<VerdictState>()))?;
-    let rest = rest.trim_start();
     let rest = rest.strip_prefix(['-', ':']).unwrap_or(rest).trim_start();
     let detail = strip_prefix_any_case(rest, "detail=").unwrap_or(rest).trim();
     Ok(Verdict { verdict, detail: clip(detail, DETAIL_BYTES) })
+}
+
+fn leading_word(text: &str) -> Option<(VerdictState, &str)> {
+    let (word, rest) = split_while(text.trim_start(), |c| c.is_alphanumeric() || c == '_');
+    let verdict = word.to_ascii_lowercase().parse().ok()?;
+    // `pass-with-concerns` is another word.
+    let goes_on = rest.strip_prefix('-').is_some_and(|it| it.starts_with(char::is_alphabetic));
+    (verdict != VerdictState::Pass || !goes_on).then_some((verdict, rest.trim_start()))
 }

@@ -141,7 +141,8 @@ impl WaveState {
         let intact =
             newest.into_values().filter(|it| !self.observation.spoiled_bundles.contains(&it.id));
         let vouched = intact.filter_map(|bundle| {
-            let result = self.runs_of(&bundle.agent_id).last()?.result()?;
+            let run = self.runs_of(&bundle.agent_id).last()?;
+            let result = run.result().filter(|it| !bundle.is_outdated_by(run.started.at, it))?;
             Some((bundle.agent_id.clone(), bundle.overlay(result, &self.observation)))
         });
         self.vouched = vouched.collect();

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{AgentResult, Observation};
 use crate::Time;
-use crate::markers::{Component, DocDelta, Marker, Proof};
+use crate::markers::{Component, DocDelta, Marker, Proof, ProofState};
 
 /// Evidence for one agent's work. It can stand in for the agent's claims, but never for a check.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -61,6 +61,12 @@ pub struct BundleArtifact {
 impl ProofBundle {
     pub(super) fn speaks_for_its_agent(&self) -> bool {
         self.authoritative && self.state == BundleState::Active
+    }
+
+    /// Whether a run that `started` later admits a gap, in work that the operator has not seen.
+    pub(super) fn is_outdated_by(&self, started: Time, result: &AgentResult) -> bool {
+        let proof = result.report.claims.proof.as_ref();
+        started > self.recorded_at && proof.is_some_and(|it| it.state == ProofState::Gap)
     }
 
     /// The agent's result with the bundle's claims in place of its own, and its files as they are now.

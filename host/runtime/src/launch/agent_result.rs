@@ -1,6 +1,6 @@
 //! What is known about an agent's run once its job has ended.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
 
@@ -57,7 +57,7 @@ pub(super) fn of(
                 fail(&mut result, format!("its work could not be captured: {error:#}"));
             })
         }
-        None => read_files(&mut result, desk.repo.root(), agent, owed_files(agent)),
+        None => read_files(&mut result, job, desk.repo.root(), agent, owed_files(agent)),
     }
     result
 }
@@ -73,7 +73,7 @@ fn read_worktree(
     let workspace = job.spec()?.cwd;
     let harvest =
         despite_kills(|| site.harvest(&desk.plan, agent, start, [&workspace, desk.repo.root()]))?;
-    read_files(result, &workspace, agent, harvest.delivered.iter());
+    read_files(result, job, &workspace, agent, harvest.delivered.iter());
     result.changes = Some(harvest.changes);
     let faults = [
         ("edits inside a submodule or another repository", harvest.stranded),
@@ -95,12 +95,16 @@ fn fail(result: &mut AgentResult, message: String) {
 
 fn read_files<'a>(
     result: &mut AgentResult,
+    job: &Job,
     workspace: &Path,
     agent: &Agent,
     owed: impl Iterator<Item = &'a String>,
 ) {
     let report = agent.report_path.as_ref().filter(|_| agent.role == Role::ContQa);
-    if let Some(file) = report.and_then(|path| files::open_regular(&workspace.join(path))) {
+    // One that this run left alone has an earlier run's verdict.
+    let is_fresh = |file: &File| file.metadata().and_then(|it| it.modified()).ok() >= job.started();
+    let report = report.and_then(|path| files::open_regular(&workspace.join(path)));
+    if let Some(file) = report.filter(is_fresh) {
         let mut bytes = Vec::new();
         if file.take(REPORT_LIMIT).read_to_end(&mut bytes).is_ok() {
             result.report.claims.read_report(&String::from_utf8_lossy(&bytes));

@@ -150,8 +150,8 @@ fn review(role: Role) -> Option<(&'static str, &'static str)> {
         Role::ContQa => (
             "[wave-verdict] <pass|concerns|blocked> detail=<note>\n\
              [wave-gate] architecture=<pass|concerns|blocked|gap> integration=<same> durability=<same> live=<same> docs=<same> detail=<note>",
-            "End your report with `Verdict: PASS`, `Verdict: CONCERNS` or `Verdict: BLOCKED`. Give no pass before the \
-             documentation is closed. Your last verdict is the one that counts.",
+            "End your report with `Verdict: PASS`, `Verdict: CONCERNS` or `Verdict: BLOCKED`, and remove any earlier \
+             such line. Give no pass before the documentation is closed. Your last marker is the one that counts.",
         ),
         Role::Implementation | Role::Infra | Role::Deploy | Role::Research => return None,
     })
