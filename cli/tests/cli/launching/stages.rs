@@ -56,6 +56,48 @@ fn every_role_runs_alone_and_in_order_without_using_a_retry() {
 }
 
 #[test]
+fn a_reports_verdict_counts_only_if_the_run_wrote_it() {
+    let gate = QA.replace("echo '[wave-verdict] pass'; ", "");
+    for isolation in ["shared", "worktree"] {
+        let scene = reviewed(&format!("mkdir A1; touch A1/out; {CLAIM}"), &gate);
+        scene.configure(json!({ "isolation": isolation }));
+        scene.edit("agents/A0.sh", "echo report", "[ $WAVE_ATTEMPT = 1 ] || echo 'Verdict: PASS'");
+        scene.write("cont-qa.md", "Verdict: PASS\n");
+        scene.commit_everything();
+        scene.launch("").exits(0).says("missing-cont-qa-verdict");
+    }
+}
+
+#[test]
+fn a_closure_agent_that_breaks_a_check_is_the_one_to_mend_it() {
+    let tidy = "! grep -s untidy cont-qa.md";
+    let reviewer = format!("[ $WAVE_ATTEMPT -gt 2 ] || echo untidy > cont-qa.md; {QA}");
+    for isolation in ["shared", "worktree"] {
+        for (own, of_wave) in [(tidy, "true"), ("true", tidy)] {
+            let scene = Scene::new();
+            let builder =
+                scene.agent("A1", "mkdir A1; touch A1/out", &format!("### Checks\n- `{own}`"));
+            scene.wave_file(0, &[of_wave], &[builder, in_role(&scene, "A0", "cont-qa", &reviewer)]);
+            scene.configure(json!({ "isolation": isolation }));
+            scene.commit_everything();
+            scene.launch("").exits(1).says("check-failed");
+            scene.launch("").exits(0);
+            assert_eq!(scene.starts(), "A1 A0 A0 A0", "{isolation}, {own}");
+        }
+    }
+}
+
+#[test]
+fn one_targets_infra_status_does_not_hide_anothers() {
+    let report =
+        |target, state| format!("echo '[infra-status] kind=db target={target} state={state}';");
+    for (later, exit) in [("main", 0), ("replica", 1)] {
+        let scene = Scene::of(&[&(report("main", "failed") + &report(later, "conformant"))]);
+        scene.launch("--max-retries-per-wave 0").exits(exit);
+    }
+}
+
+#[test]
 fn closure_waits_for_a_retry() {
     let scene = full_cast(&format!("[ $WAVE_ATTEMPT = 2 ] && {{ {CLAIM}; }}"));
     scene.launch("").exits(0);

@@ -109,9 +109,12 @@ pub(super) fn questions(situation: Situation<'_>) -> Vec<Failure> {
 
 pub(super) fn human_questions(situation: Situation<'_>) -> impl Iterator<Item = Failure> {
     let waiting = situation.coordination.records().filter(|it| it.kind.is_human() && it.blocks());
-    waiting.map(|it| {
-        about(it, Gate::ClarificationBarrier, "human-feedback-open", "a person must answer")
-    })
+    waiting.map(unanswered)
+}
+
+/// The failure that an open question to a person amounts to.
+pub fn unanswered(question: &Record) -> Failure {
+    about(question, Gate::ClarificationBarrier, "human-feedback-open", "a person must answer")
 }
 
 fn about(record: &Record, gate: Gate, code: &str, what: &str) -> Failure {

@@ -3,7 +3,7 @@
 use wave_plan::{Agent, Check};
 
 use super::Gate;
-use super::blame::{Blame, blame};
+use super::blame::{Blame, blame, closers_at_fault};
 use super::result::{Failure, finding};
 use crate::{CheckExit, CheckRun, Pass, Revision, Situation, WaveState};
 
@@ -155,6 +155,11 @@ pub(crate) fn of_wave(situation: Situation<'_>) -> Vec<Failure> {
 
 /// Lays a failure on the merged tree at the door of the landing that caused it, if that is known.
 fn trace(situation: Situation<'_>, failure: Failure, owner: Option<&Agent>) -> Failure {
+    let closers = failure.check.as_ref().map(|check| closers_at_fault(situation, check));
+    if let Some(closers) = closers.filter(|closers| !closers.is_empty()) {
+        let detail = format!("{}; it passed before the closure stages", failure.detail);
+        return Failure { detail, ..failure.blaming(closers) };
+    }
     let found = failure.check.as_ref().map(|check| blame(situation, check, owner));
     let Some(Blame::Found(stage)) = found else { return failure };
     let Some(id) = stage.agent_id.clone() else {

@@ -18,6 +18,7 @@ mod reviews;
 
 use wave_plan::{Agent, Role};
 
+pub use barriers::unanswered;
 pub use checks::{CheckStanding, check_standing, went_well};
 pub(crate) use components::SIBLING_PENDING;
 pub use gate::Gate;
@@ -182,18 +183,20 @@ pub(crate) fn after_stage(situation: Situation<'_>, agent: &Agent) -> Option<Fai
 /// What keeps the closure stages from starting, when no worker has a fault of its own. What a
 /// closure agent owes does not count yet, since it runs only in its stage.
 pub(crate) fn before_closure(situation: Situation<'_>) -> Vec<Failure> {
-    let is_owed_by_closer = |failure: &Failure| {
-        let owing = failure.rerun.iter().filter_map(|id| situation.wave().agent(id));
-        !failure.rerun.is_empty() && owing.map(|agent| agent.role).all(Role::is_closure)
-    };
     let mut failures = checks::of_wave(situation);
     failures.extend(plugins::of_wave(situation));
     failures.extend(components::promotions(situation, |owner| !owner.role.is_closure()));
     failures.extend(barriers::assignments(situation));
     failures.extend(barriers::dependencies(situation));
     failures.extend(barriers::blockers(situation));
-    failures.retain(|failure| !is_owed_by_closer(failure));
+    failures.retain(|failure| !is_owed_by_closer(situation, failure));
     failures
+}
+
+/// Whether only closure agents can mend it.
+pub(crate) fn is_owed_by_closer(situation: Situation<'_>, failure: &Failure) -> bool {
+    let owing = failure.rerun.iter().filter_map(|id| situation.wave().agent(id));
+    !failure.rerun.is_empty() && owing.map(|agent| agent.role).all(Role::is_closure)
 }
 
 /// What the workers would have to mend if an attempt began now.

@@ -55,7 +55,8 @@ impl Turn<'_> {
             self.run_checks_of(agent)?;
         }
         self.trace_failed_checks()?;
-        require(judged.iter().filter_map(|it| gates::first_fault(situation, it)).collect())?;
+        let faults = judged.iter().filter_map(|it| gates::first_fault(situation, it));
+        require(faults.filter(|it| !gates::is_owed_by_closer(situation, it)).collect())?;
         self.run_checks(gates::wave_trials(situation))?;
         self.ask_gates()?;
         require(gates::before_closure(situation))

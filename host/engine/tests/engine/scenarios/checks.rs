@@ -43,7 +43,7 @@ fn a_closure_agent_cannot_break_the_build_unnoticed() {
         .retries(0)
         .checked("A1")
         .script("A0", [Breaks("A1".into())])
-        .launch("A1 [A1] A0 [A1] => 1 A1:check-failed");
+        .launch("A1 [A1] A0 [A1] => 1 A0:check-failed");
 }
 
 #[test]

@@ -207,8 +207,14 @@ impl Audit {
             }
             // Which landing is blamed has scenarios of its own.
             CheckExit::Code(_) if world.situation().is_isolated() => self.doubt(world, |_| true),
-            CheckExit::Code(_) if check.command == "all" => self.doubt(world, |it| it.builder),
-            CheckExit::Code(_) => self.doubt(world, |agent| agent.id == check.command),
+            CheckExit::Code(_) => {
+                let has_passed = self.proved.iter().any(|(command, ..)| *command == check.command);
+                self.doubt(world, |agent| {
+                    agent.id == check.command
+                        || (agent.builder && check.command == "all")
+                        || (agent.role.is_closure() && has_passed)
+                });
+            }
             _ => {}
         }
     }
