@@ -1,6 +1,8 @@
 //! A closed wave reaches the operator's branch only if that is safe.
 
-use super::project::{BRANCH, Project};
+use serde_json::json;
+
+use super::project::{BRANCH, NO_RETRY, Project};
 
 #[test]
 fn a_dirty_tree_is_neither_seen_nor_touched_and_no_hook_runs() {
@@ -49,6 +51,31 @@ fn the_next_wave_builds_on_one_that_was_left_on_its_branch() {
     project.launch("").exits(0).says("git merge wave/main/1");
     assert_eq!(project.history("wave/main/1"), ["Start", "Work of A1", "Work of A2"]);
     assert_eq!(project.history("HEAD"), ["Start"]);
+}
+
+#[test]
+fn work_that_the_operator_threw_away_comes_back_only_on_request() {
+    let project = Project::new("true");
+    project.solo("a", "put a 1").launch("").exits(0);
+    let work = project.sh("git rev-parse HEAD; git reset -q --hard HEAD~");
+    project.launch("").exits(1).says(&format!("git branch {BRANCH} {work}"));
+    project.launch("--auto-next").exits(0);
+    assert_eq!(project.history("main"), ["Start"]);
+    project.sh(&format!("git branch {BRANCH} {work}"));
+    project.launch("").exits(0);
+    assert_eq!(project.history("main"), ["Start", "Work of A1"]);
+
+    project.sh("git reset -q --soft HEAD~; commit Squashed");
+    project.launch("").exits(0);
+}
+
+#[test]
+fn a_gate_does_not_hold_the_operators_commits_against_an_agent() {
+    let project = Project::with(json!({ "plugins": { "gates": ["secrets"] } }), "true");
+    project.plan("test -e mine", &[project.builder("A1", "a, mine", "put a 1", "")]);
+    project.launch(NO_RETRY).exits(1);
+    project.sh(r#"put mine 'password = "kq83Hd92LxPw7Zr4Tb6Vn1Yc"'; commit Mine"#);
+    project.launch(NO_RETRY).exits(0);
 }
 
 #[test]

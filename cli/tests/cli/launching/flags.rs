@@ -96,6 +96,24 @@ fn files_go_where_they_are_sent() {
 }
 
 #[test]
+fn a_state_file_that_wave_js_wrote_is_not_overwritten() {
+    let scene = Scene::of(&["true"]);
+    let theirs = r#"{"schemaVersion": 2, "kind": "wave-run-state", "completedWaves": [0]}"#;
+    scene.write("state.json", theirs);
+    for flags in ["--dry-run", "--auto-next", "--reconcile-status"] {
+        let run = scene.launch(&format!("{flags} --state-file state.json"));
+        run.exits(1).says("state.json has the waves that Wave JS completed");
+    }
+    assert_eq!(scene.read("state.json"), theirs);
+
+    scene.write(&format!("{STATE}/run-state.json"), theirs);
+    scene.launch("--auto-next").exits(0).says("every selected wave is complete");
+    for _ in 0..2 {
+        scene.launch("--start-wave 0 --state-file ours.json").exits(0);
+    }
+}
+
+#[test]
 fn a_file_that_cannot_be_written_afterwards_does_not_change_the_verdict() {
     let scene = Scene::of(&["rm -r out; touch out"]);
     let flags = "--state-file out/state.json --orchestrator-board out/board.md";

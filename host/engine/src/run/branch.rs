@@ -131,6 +131,11 @@ impl Branch {
         &self.stages[self.stages.len() - 1].revision
     }
 
+    /// Whether the operator's commits have been merged in since the start.
+    pub fn has_operators_commits(&self) -> bool {
+        self.stages.iter().skip(1).any(|stage| stage.agent_id.is_none())
+    }
+
     /// Whether these changes are on the branch.
     pub fn has(&self, changes: &Changes) -> bool {
         self.landed.contains(&changes.candidate.commit)

@@ -8,7 +8,7 @@ mod results;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use lines::{list, read_json, read_lines};
 use serde::Deserialize;
 use wave_engine::{Coordination, Event, LaunchOptions, Outcome, OutcomeKind, Record, RunPlan};
@@ -45,17 +45,33 @@ struct RunState {
     wave_event: Option<String>,
 }
 
+impl RunState {
+    /// Those that Wave JS completed.
+    fn legacy_waves(self) -> Vec<u32> {
+        if self.wave_event.is_none() { self.completed_waves } else { Vec::new() }
+    }
+}
+
+/// Keeps a launch from overwriting a run state that Wave JS kept where no import looks.
+pub(crate) fn refuse_legacy_run_state(path: &Path) -> Result<()> {
+    let run_state = read_json::<RunState>(path).ok().flatten();
+    ensure!(
+        run_state.is_none_or(|it| it.legacy_waves().is_empty()),
+        "{} has the waves that Wave JS completed, and would be overwritten. To import them, make it \
+         the run-state.json of the lane's state folder before any other command, and launch once \
+         without --state-file. Or name another file, and choose the wave with --start-wave",
+        path.display()
+    );
+    Ok(())
+}
+
 impl Legacy {
     pub(crate) fn read(repo: &Repo, lane: &Lane) -> Result<Self> {
         let (state, shared) =
             (repo.path(&lane.paths.state_dir), repo.path(&lane.paths.orchestrator_dir));
         let mut legacy = Self::default();
         let run_state = read_json::<RunState>(&state.join("run-state.json"))?;
-        for wave in run_state
-            .filter(|it| it.wave_event.is_none())
-            .into_iter()
-            .flat_map(|it| it.completed_waves)
-        {
+        for wave in run_state.into_iter().flat_map(RunState::legacy_waves) {
             legacy.wave(wave).is_completed = true;
         }
         for (wave, path) in by_wave(&state.join("coordination"), ".jsonl") {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result};
 use serde_json::json;
 use wave_engine::gates::{CheckStanding, check_standing};
-use wave_engine::{AgentRun, Event, GateFinding, GateRuling, GateVerdict, Situation, Task};
+use wave_engine::{AgentRun, Branch, Event, GateFinding, GateRuling, GateVerdict, Situation, Task};
 use wave_plan::{Agent, Check};
 use wave_sandbox::gate::{self, Review, Verdict, Work};
 
@@ -52,6 +52,7 @@ fn about_run(site: &Site, situation: Situation<'_>, task: &Task) -> Result<(Stri
         from: site.git().tree_of(&base.parse()?)?,
         to: changes.candidate.tree.parse()?,
         authors: changes.owned.iter().map(|path| (path.clone(), task.agent_id.clone())).collect(),
+        authored_only: false,
     };
     Ok((changes.candidate.commit.clone(), question))
 }
@@ -67,7 +68,9 @@ fn about_wave(situation: Situation<'_>) -> Result<Option<Question>> {
     let checks = own.chain(situation.wave().checks.iter().map(|check| (check, None)));
     let checks = checks.filter_map(|(check, agent)| result_of(situation, check, agent)).collect();
     let work = Work { checks, ..work(situation, situation.agents()) };
-    Ok(Some(Question { work, from: from.parse()?, to: to.parse()?, authors: authors(situation) }))
+    let (from, to, authors) = (from.parse()?, to.parse()?, authors(situation));
+    let authored_only = situation.branch().is_some_and(Branch::has_operators_commits);
+    Ok(Some(Question { work, from, to, authors, authored_only }))
 }
 
 /// The last to land a change to each path.

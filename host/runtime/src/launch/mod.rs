@@ -53,7 +53,7 @@ use wave_supervisor::{LaneLock, LockError};
 use crate::planning::Planner;
 use crate::resources::Heartbeat;
 use crate::telemetry::{Courier, Telemetry};
-use crate::{Repo, exports, files};
+use crate::{Repo, exports, files, import};
 
 /// Launches the requested waves. The running program must offer [`crate::WATCH_COMMAND`].
 pub fn launch(
@@ -101,7 +101,7 @@ pub fn launch(
     }
     agenda::write_manifest(&order, agenda.from_files)?;
     let _heartbeat = Heartbeat::start();
-    agenda.plans.iter().try_for_each(|plan| isolation::repository(repo, plan).map(drop))?;
+    agenda.plans.iter().try_for_each(|plan| preflight::check_repository(&order, plan))?;
     let waves = agenda.plans.into_iter().map(|plan| preflight::clear(&order, plan));
     let waves = waves.collect::<Result<Vec<_>>>()?;
     let _courier = order.telemetry.clone().and_then(Courier::start);
@@ -156,6 +156,9 @@ struct Order<'a> {
 
 impl<'a> Order<'a> {
     fn new(repo: &'a Repo, request: &'a LaunchRequest) -> Result<Self> {
+        if let Some(chosen) = &request.state_file {
+            import::refuse_legacy_run_state(&repo.path(chosen))?;
+        }
         let planner = Planner::new(repo, &request.address)?;
         let leg = request.leg.clone().unwrap_or_else(Leg::of_new_run);
         let new_id = || format!("{}-{}", planner.lane.name, leg.run_stamp);

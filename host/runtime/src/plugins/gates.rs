@@ -33,6 +33,9 @@ pub struct Question {
     pub to: TreeId,
     /// Who changed each path, as far as that is known. Any other path counts as its sole owner's.
     pub authors: BTreeMap<String, String>,
+    /// Whether the other paths are left out instead, since they are known to be the operator's.
+    #[serde(default, rename = "authoredOnly", skip_serializing_if = "std::ops::Not::not")]
+    pub authored_only: bool,
 }
 
 /// What one gate said.
@@ -73,8 +76,12 @@ impl Question {
     /// The whole work, with what differs between the trees.
     pub(crate) fn with_files(&self, root: &Path) -> Result<Work> {
         let Self { from, to, .. } = self;
-        let diff = wave_workspace::diff(root, from, to, MAX_DIFF_BYTES)
+        let mut diff = wave_workspace::diff(root, from, to, MAX_DIFF_BYTES)
             .with_context(|| format!("cannot compare the trees {from} and {to}"))?;
+        diff.retain(|file| {
+            let mut paths = [&file.path].into_iter().chain(&file.old_path);
+            !self.authored_only || paths.any(|path| self.authors.contains_key(path))
+        });
         Ok(Work { files: diff.into_iter().map(|it| self.file(it)).collect(), ..self.work.clone() })
     }
 
