@@ -144,7 +144,11 @@ impl Repository {
         if paths.is_empty() {
             let reason = message.lines().next().unwrap_or_default();
             Unsafe::Refused(
-                reason.trim_start_matches("error: ").trim_start_matches("fatal: ").into(),
+                reason
+                    .trim_start_matches("error: ")
+                    .trim_start_matches("fatal: ")
+                    .trim_end_matches('.')
+                    .into(),
             )
         } else {
             Unsafe::Overwrites(paths)

@@ -52,20 +52,23 @@ pub(crate) fn adopt_files(folder: &Path, changes: &[Entry]) -> Result<()> {
     stage(&scratch, &touched)?;
     let different = scratch.paths(&["ls-files", "--modified", "-z"])?;
     let (begun, foreign): (Vec<_>, Vec<_>) =
-        different.into_iter().partition(|path| is_blank(&folder.join(path)));
+        different.into_iter().partition(|path| is_blank(folder, path));
     touched.retain(|change| match change.status() {
         Status::Deleted => folder.join(&change.path).symlink_metadata().is_err(),
         _ => !foreign.contains(&change.path),
     });
-    let git = Git::in_checkout(folder);
-    stage(&git, &touched)?;
-    git.feed(&["checkout-index", "--force", "--index"], &begun)
+    // Staging comes last, so that a kill here leaves what the next try can mend too.
+    let from_scratch = Git::in_checkout(folder).with("GIT_INDEX_FILE", index.path());
+    from_scratch.feed(&["checkout-index", "--force"], &begun)?;
+    stage(&Git::in_checkout(folder), &touched)
 }
 
 /// git removes a file, makes an empty one and then fills it. Anything else that is at this path,
 /// or in place of one of its folders, is the user's.
-fn is_blank(path: &Path) -> bool {
-    match path.symlink_metadata() {
+fn is_blank(checkout: &Path, path: &Path) -> bool {
+    let is_link = |part: &Path| !part.as_os_str().is_empty() && checkout.join(part).is_symlink();
+    match checkout.join(path).symlink_metadata() {
+        _ if path.ancestors().any(is_link) => false,
         Ok(found) => found.is_file() && found.len() == 0,
         Err(error) => error.kind() == ErrorKind::NotFound,
     }

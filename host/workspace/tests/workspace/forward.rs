@@ -106,6 +106,25 @@ fn a_file_that_the_user_has_put_in_place_of_a_folder_is_not_taken_for_half_writt
 }
 
 #[test]
+fn neither_is_a_link_in_place_of_a_folder() {
+    let repo = cut_short();
+    repo.sh("rm -r y; mkdir ../empty; ln -s ../empty y");
+    assert_eq!(forward(&repo), Err("it would overwrite uncommitted y/z".into()));
+    assert!(repo.root().join("y").is_symlink());
+}
+
+#[test]
+fn a_mending_that_is_killed_too_is_finished() {
+    let repo = cut_short();
+    repo.sh("put .git/info/attributes 'm filter=kill'");
+    let killed = repo.open().fast_forward("main", &repo.id("wave")).unwrap_err();
+    assert!(matches!(killed, Error::Killed { .. }), "{killed}");
+    repo.sh("rm .git/info/attributes");
+    assert_eq!(forward(&repo), Ok(()));
+    assert_eq!(contents(&repo.root()), "a=2 c/new=2 m=2 mine=1 y/z=2");
+}
+
+#[test]
 fn a_lock_that_may_be_another_gits_stays() {
     let repo = cut_short();
     let mut other = Command::new("git");
