@@ -44,6 +44,29 @@ fn only_the_word_proceed_lets_the_run_go_on() {
 }
 
 #[test]
+fn why_and_status_name_the_review_that_is_in_the_way() {
+    let scene = blocked();
+    let edge = |wave| {
+        scene.wave(&format!("control status --wave {wave} --json")).json()["blockingEdge"].take()
+    };
+    let launcher = scene.start_launch("");
+    let id = scene.await_question();
+    for wave in [0, 1] {
+        let why = scene.wave(&format!("why --wave {wave}")).exits(0).says("Too slow");
+        why.says("the review of wave 0 waits for your answer").says(&format!("--wave 0 --id {id}"));
+        assert_eq!([&edge(wave)["kind"], &edge(wave)["id"]], ["review", &id]);
+    }
+    scene.wave(&format!("control task act answer --wave 0 --id {id} --response abort")).exits(0);
+    launcher.finish().exits(43);
+    scene.wave("why").exits(0).says("was answered with `abort`").says("--auto-next");
+
+    let launcher = scene.start_launch("--auto-next");
+    scene.give_answer("proceed");
+    launcher.finish().exits(0);
+    assert!(edge(0).is_null() && edge(1).is_null());
+}
+
+#[test]
 fn revise_quotes_the_dissent_to_every_remaining_wave() {
     let scene = blocked();
     add_wave(&scene, 2, "finalization");

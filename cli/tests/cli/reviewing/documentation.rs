@@ -119,8 +119,11 @@ fn a_strict_gap_blocks_every_launch_until_it_is_filled() {
     scene.launch("--auto-next").exits(43);
     scene.launch("--start-wave 0").exits(43).says("the documentation has a gap");
     assert_eq!((statuses(&scene), scene.pending_ids().len()), (vec![json!("ok"), json!("gap")], 1));
+    scene.wave("why").exits(0).says("the run cannot go on").says("A9/design*.md");
+    assert!(scene.status()["nextCommand"].as_str().unwrap().ends_with(" --auto-next"));
     scene.write("A9/design.md", "filled\n");
     scene.launch("--auto-next").exits(0).says("2 ok");
+    scene.wave("why").exits(0).says("every gate passed");
     assert!(scene.pending_ids().is_empty());
     scene.launch("--auto-next").exits(0).says("every selected wave is complete");
 }

@@ -65,6 +65,13 @@ pub(super) fn panel_files(scene: &Scene) -> Vec<Value> {
 }
 
 #[test]
+fn a_launch_that_the_gate_cannot_follow_says_so() {
+    let scene = panel(json!({ "mode": "strict" }), &[("ann", "vote fail")]);
+    add_wave(&scene, 0, "finalization");
+    scene.launch("").exits(0).says("none has `**Role**: quality`");
+}
+
+#[test]
 fn personas_sit_together_between_the_waves_and_their_votes_are_kept() {
     let meet = |other| format!("until [ -e $out/persona-{other}.prompt ]; do sleep 0.05; done");
     let (ann, bob) =

@@ -62,21 +62,25 @@ impl Status {
             (desk.store.tally(&desk.scope, &Tally::Tasks)? as usize).saturating_sub(read);
         status.next_command =
             next_launch(snapshot.situation(&desk.plan), inquiry.launcher_is_alive);
-        if let Some(next) = status.next_command.clone().filter(|_| status.blocking_edge.is_none())
+        if let Some(held) = Explanation::under_review(desk, snapshot.situation(&desk.plan))? {
+            status.next_command.clone_from(&held.next);
+            status.blocking_edge = Some(edge("review", held));
+        } else if let Some(next) =
+            status.next_command.clone().filter(|_| status.blocking_edge.is_none())
             && let Some(held) = Explanation::held_back(&desk.store, &desk.scope, &desk.plan, next)?
         {
-            status.blocking_edge = held.causes.into_iter().next().map(|cause| Edge {
-                kind: "earlier-blocker".into(),
-                id: cause.failure.record_id.unwrap_or_default(),
-                agent_id: None,
-                detail: held.headline,
-            });
+            status.blocking_edge = Some(edge("earlier-blocker", held));
         }
         for agent in &mut status.logical_agents {
             add_output(desk, &snapshot, agent)?;
         }
         Ok((status, snapshot))
     }
+}
+
+fn edge(kind: &str, held: Explanation) -> Edge {
+    let id = held.causes.into_iter().find_map(|cause| cause.failure.record_id);
+    Edge { kind: kind.into(), id: id.unwrap_or_default(), agent_id: None, detail: held.headline }
 }
 
 fn add_output(desk: &Desk, snapshot: &Snapshot, standing: &mut LogicalAgent) -> Result<()> {

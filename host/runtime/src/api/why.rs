@@ -12,6 +12,7 @@ use wave_store::{Scope, Selection, Store};
 use super::Operation;
 use crate::desk::{Desk, Mode};
 use crate::layout::Layout;
+use crate::review::hold;
 
 /// Explains the wave.
 #[derive(Debug, Serialize, Deserialize)]
@@ -62,9 +63,12 @@ impl Operation for Why {
 }
 
 impl Explanation {
-    /// That of the desk's wave, which an earlier wave may hold back.
+    /// That of the desk's wave, which a review or an earlier wave may hold back.
     pub(crate) fn at(desk: &Desk, situation: Situation<'_>) -> Result<Self> {
         let own = Self::of(situation, desk.launcher_is_alive());
+        if let Some(held) = Self::under_review(desk, situation)? {
+            return Ok(held);
+        }
         let Some(next) = own.next.clone() else { return Ok(own) };
         Ok(Self::held_back(&desk.store, &desk.scope, &desk.plan, next)?.unwrap_or(own))
     }
@@ -87,6 +91,36 @@ impl Explanation {
             causes,
             next: next_launch(situation, launcher_is_alive),
         }
+    }
+
+    /// Why the run does not go on, if a review is the reason. Reviews come between the waves.
+    pub(super) fn under_review(desk: &Desk, situation: Situation<'_>) -> Result<Option<Self>> {
+        let state = situation.state;
+        let is_closed = state.is_completed() && state.rerun.is_none();
+        if !is_closed && state.launch.is_some() {
+            return Ok(None);
+        }
+        let Some(question) = hold::question(desk, is_closed)? else { return Ok(None) };
+        let (wave, reviewed) = (desk.scope.wave, question.wave);
+        let standing =
+            if is_closed { "is closed, but the run cannot go on" } else { "cannot start" };
+        let reason = match question.is_open() {
+            true => "waits for your answer",
+            false => "was answered with `abort`; the next launch asks again",
+        };
+        let cause = question.is_open().then(|| Cause {
+            failure: Failure { evidence: question.detail.clone(), ..gates::unanswered(&question) },
+            log_path: None,
+            remedy: Some(answer_command(&desk.plan, reviewed, &question.id)),
+        });
+        let is_waiting = desk.launcher_is_alive();
+        let options = state.launch.as_ref().map(|launch| &launch.options);
+        Ok(Some(Self {
+            headline: format!("Wave {wave} {standing}: the review of wave {reviewed} {reason}."),
+            causes: Vec::from_iter(cause),
+            next: (!is_waiting).then(|| launch_from(&desk.plan, options, "--auto-next")),
+            ..Self::of(situation, is_waiting)
+        }))
     }
 
     /// Why a wave may not start, if it may not: a hard blocker holds back every later wave, even
@@ -215,17 +249,21 @@ fn remedy(situation: Situation<'_>, failure: &Failure) -> Option<String> {
             "read `git show {commit:.12}`, then: wave control approve {wave} --agent {agent}"
         ));
     }
-    let id = shlex::try_quote(failure.record_id.as_ref()?).unwrap_or_default();
+    let record = failure.record_id.as_ref()?;
+    let id = shlex::try_quote(record).unwrap_or_default();
     Some(match failure.status_code.as_str() {
-        "human-feedback-open" => {
-            format!("wave control task act answer {wave} --id {id} --response '...'")
-        }
+        "human-feedback-open" => answer_command(situation.plan, situation.wave().number, record),
         code if code.starts_with("dependency-") => format!("wave dep resolve --id {id}"),
         "helper-assignment-unresolved" => {
             format!("wave control task act reassign {wave} --id {id} --to AGENT")
         }
         _ => format!("wave control task act resolve {wave} --id {id}"),
     })
+}
+
+fn answer_command(plan: &RunPlan, wave: u32, id: &str) -> String {
+    let (lane, id) = (lane_flags(plan), shlex::try_quote(id).unwrap_or_default());
+    format!("wave control task act answer {lane} --wave {wave} --id {id} --response '...'")
 }
 
 /// The launch that goes on from here, unless one is running or there is nothing left to do.
@@ -237,14 +275,18 @@ pub(super) fn next_launch(situation: Situation<'_>, launcher_is_alive: bool) -> 
     (!is_running && !is_done).then(|| launch_command(situation.plan, options))
 }
 
-/// It keeps the flags that the user typed, since they may limit or redirect spending.
 pub(crate) fn launch_command(plan: &RunPlan, options: Option<&LaunchOptions>) -> String {
+    launch_from(plan, options, &format!("--start-wave {}", plan.wave.number))
+}
+
+/// It keeps the flags that the user typed, since they may limit or redirect spending.
+fn launch_from(plan: &RunPlan, options: Option<&LaunchOptions>, start: &str) -> String {
     let typed = options.and_then(|options| options.command.clone());
     if let Some(run) = &plan.lane.adhoc_run_id {
         return typed.unwrap_or_else(|| format!("wave adhoc run --run {run}"));
     }
     let command = typed.unwrap_or_else(|| format!("wave launch {}", lane_flags(plan)));
-    format!("{command} --start-wave {}", plan.wave.number)
+    format!("{command} {start}")
 }
 
 fn lane_flags(plan: &RunPlan) -> String {

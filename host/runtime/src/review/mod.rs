@@ -7,6 +7,7 @@
 
 pub(crate) mod docs;
 pub(crate) mod history;
+pub(crate) mod hold;
 pub(crate) mod inquiry;
 pub(crate) mod panel;
 

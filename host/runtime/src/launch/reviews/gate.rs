@@ -4,8 +4,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 
 use anyhow::Result;
 use serde_json::json;
-use wave_engine::{Record, RunPlan, Status};
-use wave_plan::Wave;
+use wave_engine::{Record, Status};
 use wave_supervisor::Doorbell;
 
 use super::bench::Bench;
@@ -55,8 +54,7 @@ impl Reviews<'_> {
         // A wave that Wave JS closed has no run.
         for (wave, run) in history.unreviewed().filter(|(_, run)| !run.is_empty()) {
             let desk = self.desk(wave)?;
-            let RunPlan { lane, wave: Wave { role, .. }, .. } = &desk.plan;
-            if panel::is_on(lane) && role.as_ref() == Some(&lane.persona_gate_wave.after) {
+            if panel::follows(&desk.plan) {
                 let tree = desk.store.state(&desk.scope)?.observation.tree;
                 if history.sitting.as_ref().is_none_or(|it| it.gives_way_to(wave, tree.as_ref())) {
                     return Ok(Some((desk, run.into())));

@@ -49,6 +49,12 @@ impl<'a> Reviews<'a> {
         let roster = gated.map(|plan| roster(order, plan)).transpose()?;
         let lane = plans.first().map_or(&order.planner.lane, |plan| &plan.lane).clone();
         let is_whole_run = !plans.is_empty() && order.request.leg.is_none();
+        let role = &lane.persona_gate_wave.after;
+        if is_whole_run && roster.is_some() && !plans.iter().any(panel::follows) {
+            tracing::warn!(
+                "the persona gate follows none of these waves: none has `**Role**: {role}`"
+            );
+        }
         for task in lane.docs_orchestrator.active_tasks().into_iter().filter(|_| is_whole_run) {
             if !plans.iter().flat_map(|it| &it.wave.agents).any(|it| docs::is_writer(it, task)) {
                 tracing::warn!("no documentation agent of these waves owns {}", task.target);

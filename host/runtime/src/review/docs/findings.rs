@@ -126,7 +126,10 @@ impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ({}): {}", self.task.target, self.task.audience, self.status)?;
         if self.is_gap() {
-            f.write_str(", since nothing but whitespace has changed there")?;
+            f.write_str(", since no file that it names has changed, whitespace aside")?;
+            if !self.task.target.contains(['.', '*']) && !self.task.target.ends_with('/') {
+                f.write_str(" (a folder ends in `/`)")?;
+            }
         }
         if let Some(reason) = &self.reason {
             write!(f, ", since {reason}")?;
@@ -163,7 +166,7 @@ mod tests {
             rationale: "r".into(),
         };
         let twice = format!("a {MARKER}\nb {MARKER}");
-        let gap = "gap, since nothing but whitespace has changed there";
+        let gap = "gap, since no file that it names has changed, whitespace aside";
         for (changes, expected) in [
             (vec![], gap),
             (vec![edit("README.md", "", "new")], gap),

@@ -9,6 +9,7 @@ pub(crate) use prompts::{dissent, prompt, subject};
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
 pub(crate) use votes::{Ballot, Panel};
+use wave_engine::RunPlan;
 use wave_plan::{Enforcement, Lane};
 
 /// How the ids of the gate's questions begin.
@@ -30,6 +31,11 @@ pub(crate) enum Choice {
 
 pub(crate) fn is_on(lane: &Lane) -> bool {
     lane.persona_gate_wave.enabled && lane.persona_gate_wave.mode != Enforcement::Off
+}
+
+/// Whether the gate comes after this wave.
+pub(crate) fn follows(RunPlan { lane, wave, .. }: &RunPlan) -> bool {
+    is_on(lane) && wave.role.as_ref() == Some(&lane.persona_gate_wave.after)
 }
 
 /// The name of a job, which is its agent's slug too. A try follows one that was interrupted.
