@@ -126,7 +126,10 @@ fn sign_with_ssh_keygen(namespace: &str, key_file: &Path, bytes: &[u8]) -> Resul
         std::fs::File::create(&message)?.write_all(bytes)?;
         match keygen.arg(&message).stdout(Stdio::null()).status()? {
             status if status.success() => std::fs::read_to_string(message.with_extension("sig")),
-            status => Err(std::io::Error::other(format!("it ended with {status}"))),
+            status => Err(std::io::Error::other(format!(
+                "it ended with {status}. If the key has a passphrase that nobody can type, load it \
+                 into ssh-agent and name its .pub file"
+            ))),
         }
     };
     run().map_err(Error::file("run ssh-keygen to sign with", key_file))

@@ -62,6 +62,8 @@ fn the_config_sets_the_namespace_and_the_floor_and_off_is_silent() {
         let run = site.run(MIRROR, &[("WAVE_VAULT_INTEGRATION", "strict")]).exits(0);
         assert_eq!(run.stdout + &run.stderr, "");
     }
+    site.configure(json!({"vaultIntegration": {"vaultDir": "../vault"}}));
+    site.run(MIRROR, &[]).exits(0).says("`vaultIntegration.enabled` is not true");
     site.enable(json!({"vaultMirror": {"quality": {"minConfidence": 0.9}}}));
     site.run(MIRROR, &[]).exits(0).says("skipped-quality-low");
     site.assert_untouched();

@@ -46,6 +46,23 @@ fn a_broken_config_is_located_and_the_machine_is_still_examined() {
 }
 
 #[test]
+fn what_an_optional_part_lacks_is_found_before_a_launch() {
+    let vault = |mode| json!({ "enabled": true, "mode": mode, "vaultDir": "docs" });
+    for (key, block, kind, message) in [
+        ("personaGateWave", json!({ "enabled": true, "mode": "warn" }), "error", "personas"),
+        ("personaGateWave", json!({ "mode": "strict" }), "warning", "without `enabled`"),
+        ("receipts", json!({ "signingKey": "~/key" }), "error", "`receipts.signingKey`"),
+        ("vaultIntegration", vault("warn"), "warning", "origin"),
+        ("vaultIntegration", vault("strict"), "error", "origin"),
+        ("waveControl", json!({ "uploadArtifactKinds": ["agent-logs"] }), "warning", "agent-logs"),
+    ] {
+        let world = healthy();
+        world.configure(json!({ key: block }));
+        finds(&world, &[(&format!("{kind} config"), message)]);
+    }
+}
+
+#[test]
 fn every_bad_wave_of_every_lane_and_project_is_found() {
     let world = healthy();
     world.configure(json!({

@@ -24,6 +24,17 @@ impl Lane {
         {
             node.field.warn("has no effect while `mode` is `off`", "set it to `warn` or `strict`");
         }
+        for (block, key, is_meant) in [
+            ("personaGateWave", "mode", self.persona_gate_wave.mode != Enforcement::Off),
+            ("docsOrchestrator", "tasks", !self.docs_orchestrator.tasks.is_empty()),
+        ] {
+            if let Some(node) = last(layers, &[block, key])
+                && is_meant
+                && last(layers, &[block, "enabled"]).is_none()
+            {
+                node.field.warn("has no effect without `enabled`", "add `\"enabled\": true`");
+            }
+        }
     }
 }
 

@@ -6,12 +6,14 @@ use serde::{Serialize, Serializer};
 use strum::{Display, EnumString, VariantNames};
 
 use super::{Config, LaneChoice, Layers, set};
-use crate::Diagnostics;
 use crate::input::{Node, Object, read_json};
+use crate::{Diagnostics, suggest};
 
 const ARTIFACT_KINDS: &str = "trace-run-metadata trace-quality trace-outcome integration-summary \
     proof-registry agent-summary control-plane-log benchmark-results benchmark-failure-review \
     verification-stdout verification-stderr verification-output-manifest benchmark-patch-manifest";
+/// Those that go only where they are asked for.
+const PRIVATE_KINDS: [&str; 2] = ["agent-prompt", "agent-log"];
 
 /// How much a report holds, the least first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display, EnumString, VariantNames)]
@@ -104,12 +106,11 @@ impl WaveControl {
         ] {
             set(switch, block.get(key).and_then(|node| node.bool()));
         }
-        for (key, list) in [
-            ("authTokenEnvVars", &mut self.auth_token_env_vars),
-            ("uploadArtifactKinds", &mut self.upload_artifact_kinds),
-        ] {
-            set(list, block.get(key).map(|_| block.list(key, Node::text)));
-        }
+        let (variables, kinds) = ("authTokenEnvVars", "uploadArtifactKinds");
+        let variables = block.get(variables).map(|_| block.list(variables, Node::text));
+        set(&mut self.auth_token_env_vars, variables);
+        let kinds = block.get(kinds).map(|_| block.list(kinds, artifact_kind));
+        set(&mut self.upload_artifact_kinds, kinds);
         for (key, count) in [
             ("flushBatchSize", &mut self.flush_batch_size),
             ("maxPendingEvents", &mut self.max_pending_events),
@@ -120,6 +121,15 @@ impl WaveControl {
         set(&mut self.request_timeout, timeout.map(Duration::from_millis));
         set(&mut self.report_mode, block.get("reportMode").and_then(|node| node.variant()));
     }
+}
+
+fn artifact_kind(node: &Node<'_>) -> Option<String> {
+    let kind = node.text()?;
+    let known = || ARTIFACT_KINDS.split_whitespace().chain(PRIVATE_KINDS);
+    if !known().any(|it| it == kind) {
+        node.field.warn(&format!("has `{kind}`, which no file is"), &suggest(&kind, known()));
+    }
+    Some(kind)
 }
 
 impl Config {

@@ -104,7 +104,8 @@ fn every_other_key_has_its_default_and_can_be_set() {
     ] {
         assert_eq!(used(&Workspace::starter(), key), default, "{key}");
         let workspace = holding(key, other.clone());
-        workspace.expect(&[]);
+        let needs_its_switch = ["personaGateWave.mode", "docsOrchestrator.tasks"].contains(&key);
+        workspace.expect(needs_its_switch.then_some((WARNING, "without `enabled`")).as_slice());
         assert_eq!(used(&workspace, key), other, "{key}");
         let lane = workspace.plan().lane;
         assert_eq!(serde_json::from_value::<Lane>(json!(lane)).unwrap(), lane, "{key}");
@@ -159,7 +160,8 @@ fn some_values_stop_a_load() {
     ]) {
         holding(key, written).expect(&[(ERROR, part)]);
     }
-    holding("docsOrchestrator.tasks", task("vault", "01-projects/a/context.md")).expect(&[]);
+    let tasks = task("vault", "01-projects/a/context.md");
+    holding("docsOrchestrator", json!({ "enabled": true, "tasks": tasks })).expect(&[]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use wave_plan::{Lane, input};
 use wave_registry::{Key, Signature};
 
@@ -14,6 +14,12 @@ use crate::environment::expand_home;
 pub(super) fn key_file(repo: &Repo, lane: &Lane) -> Result<Option<PathBuf>> {
     let Some(written) = &lane.receipt_key else { return Ok(None) };
     Ok(Some(repo.path(expand_home(written)?)))
+}
+
+/// Fails if the lane names a key that is not there. Nothing is signed, so no passphrase is asked.
+pub(crate) fn find_key(repo: &Repo, lane: &Lane) -> Result<()> {
+    let absent = key_file(repo, lane)?.filter(|file| !file.is_file());
+    absent.map_or(Ok(()), |file| bail!("`receipts.signingKey` is {}, no file", file.display()))
 }
 
 /// Signs something with the lane's key, so that one that cannot sign costs no agent's work.

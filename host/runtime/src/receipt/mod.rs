@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 pub use keys::Trusted;
-pub(crate) use keys::check_key;
+pub(crate) use keys::{check_key, find_key};
 pub use model::*;
 pub use statement::Intact;
 pub use tree::looks_like_a_test;

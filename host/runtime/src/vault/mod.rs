@@ -41,6 +41,10 @@ pub fn mirror(
     lines: &mut Vec<Line>,
 ) -> Result<Option<String>> {
     let planner = Planner::new(repo, address)?;
+    let VaultIntegration { enabled, vault_dir, .. } = &planner.lane.vault_integration;
+    if !enabled && vault_dir.is_some() {
+        tracing::warn!("nothing is mirrored, since `vaultIntegration.enabled` is not true");
+    }
     let Some(site) = Site::if_on(repo, &planner.lane) else { return Ok(None) };
     let runs = runs::read(&repo.store_for_reading()?, &planner.scope(0).lane)?;
     site.mirror(runs, request, lines).map(Some)
@@ -77,6 +81,13 @@ pub(crate) fn catch_up(repo: &Repo, planner: &Planner<'_>) -> Result<Option<Stri
     site.by_mode(site.mirror(runs, Request::default(), &mut Vec::new()))
 }
 
+/// Why the lane's runs could not be mirrored, if they are to be, and whether that would fail them.
+pub(crate) fn obstacle(repo: &Repo, lane: &Lane) -> Option<(anyhow::Error, Enforcement)> {
+    let site = lane.vault_integration.enabled.then(|| Site::quietly(repo, lane))?;
+    let level = Some(site.host.vault_level).filter(|level| *level != Enforcement::Off)?;
+    Some((site.vault().and_then(|_| site.private_names()).err()?, level))
+}
+
 /// A lane on this host.
 struct Site<'a> {
     repo: &'a Repo,
@@ -88,8 +99,13 @@ struct Site<'a> {
 
 impl<'a> Site<'a> {
     fn new(repo: &'a Repo, lane: &Lane) -> Self {
+        let site = Self::quietly(repo, lane);
+        site.host.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+        site
+    }
+
+    fn quietly(repo: &'a Repo, lane: &Lane) -> Self {
         let host = HostConfig::load(lane, repo.root());
-        host.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
         let variables = env::vars_os()
             .map(|(name, value)| (name.to_string_lossy().into(), value.to_string_lossy().into()));
         // Agents are given these too. `vault` refuses a file that cannot be read.

@@ -2,6 +2,7 @@
 //!
 //! Nothing is written, and no program that the repository names or holds is run.
 
+mod extras;
 mod machine;
 mod plans;
 pub(super) mod programs;
@@ -24,6 +25,7 @@ pub(super) fn examine(repo: &Repo, install: Result<Option<Install>>) -> Examinat
     let mut report = report::Draft::default();
     let config = Config::load(repo.root()).map_err(|problems| report.add_all(problems)).ok();
     let lanes = config.as_ref().map(|it| plans::examine(repo, it, &mut report)).unwrap_or_default();
+    extras::examine(repo, &lanes, &mut report);
     state::examine_install(install, &mut report);
     state::examine_logs(repo, &lanes, &mut report);
     machine::examine(repo, &lanes, &mut report);
