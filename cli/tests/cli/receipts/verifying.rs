@@ -20,6 +20,23 @@ fn head_must_have_the_tree_whatever_its_history() {
 }
 
 #[test]
+fn learnings_may_be_committed_afterwards() {
+    for isolation in ["shared", "worktree"] {
+        let world = project(WORK, &["true"]);
+        world.configure(json!({ "isolation": isolation }));
+        commit(&world);
+        let world = close(world);
+        world.write(".wave/memory/learnings.jsonl", "\n");
+        git(&world, "add -f .wave/memory/learnings.jsonl");
+        commit(&world);
+        world.wave("verify").exits(0);
+        git(&world, "mv A1/out .wave/memory/out");
+        commit(&world);
+        world.wave("verify").exits(1).says("A1/out");
+    }
+}
+
+#[test]
 fn with_no_wave_named_it_takes_the_newest_receipt() {
     let world = project(WORK, &["true"]);
     world.wave_file(1, &["true"], &[world.agent("B1", "mkdir B1; touch B1/out", "")]);

@@ -1,5 +1,7 @@
 //! What git says about a receipt's tree.
 
+use std::path::Path;
+
 use anyhow::Result;
 use wave_engine::RunPlan;
 use wave_workspace::{Change, Error, Repository, changes};
@@ -34,6 +36,11 @@ pub(super) fn at_head(repo: &Repo, receipt: &Receipt) -> Result<Finding> {
     }
     // Another clone need not have the attested tree at all.
     let differing = repository.changes(&attested, &found).unwrap_or_default();
+    // Each run rewrites the learnings, and no gate looks at them.
+    let is_learning = |change: &Change| Path::new(&change.path).starts_with(MEMORY_DIR);
+    if !differing.is_empty() && differing.iter().all(is_learning) {
+        return Ok(Verdict::Ok.about("tree", format!("HEAD has {attested}, but for {MEMORY_DIR}")));
+    }
     let names: Vec<_> = differing.iter().take(NAMED).map(|it| it.path.as_str()).collect();
     let difference = match differing.len().saturating_sub(NAMED) {
         _ if names.is_empty() => String::new(),
