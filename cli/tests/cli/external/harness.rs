@@ -148,6 +148,23 @@ fn an_idle_agent_fails_and_a_broken_runtime_or_image_is_not_its_failure() {
 }
 
 #[test]
+fn no_agent_runs_unless_the_verifier_is_installed() {
+    let bench = bench(&["solved"]);
+    bench.script("agent.sh", &format!("touch '{}'", bench.path("paid").display()));
+    for (folder, error) in [
+        ("swe-bench-pro-venv", "or use --python-bin"),
+        ("SWE-bench_Pro-os", "has no swe_bench_pro_eval.py"),
+    ] {
+        std::fs::remove_dir_all(bench.path(&format!(".tmp/bench-tools/{folder}"))).unwrap();
+        let run = format!("{HARNESS} run --instance solved --arm single-agent {LOCAL} {TEAM}");
+        bench.wave(&run).exits(1).says(error);
+    }
+    let results = bench.run("--arm single-agent --json").json();
+    assert_eq!(table(&results, "reviewCategory"), ["setup-harness"]);
+    assert!(!bench.path("paid").exists());
+}
+
+#[test]
 fn a_prepared_repository_has_no_object_from_after_its_base() {
     let bench = bench(&["solved"]);
     for (folder, flag, has_tests) in [("shown", "", true), ("hidden", "--hide-tests", false)] {

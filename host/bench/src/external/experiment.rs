@@ -59,7 +59,8 @@ impl Experiment {
         let id = &adapter.id;
         ensure!(
             adapter.mode == Mode::Direct,
-            "the adapter {id} only describes local cases; `wave benchmark run` runs those"
+            "the adapter {id} only describes local cases; `wave benchmark run` runs those. \
+             If it has tasks of its own, set its `mode` to `direct`"
         );
         let path = request.manifest.unwrap_or_else(|| adapter.default_manifest());
         let manifest = Manifest::read(files, &path)?;

@@ -38,6 +38,11 @@ pub(crate) enum Command {
         folder: Folder,
         #[command(flatten)]
         task: TaskArgs,
+        /// Fail now if the verifier is not installed, before an arm is paid for
+        #[arg(long)]
+        require_verifier: bool,
+        #[command(flatten)]
+        verifier: VerifierArgs,
     },
     /// Have an arm work on a prepared task
     Solve {
@@ -144,7 +149,10 @@ impl Command {
                 let harness = harness(&output_root.join(Harness::new_folder(&row, team.arm)))?;
                 harness.run(&row, &checkout, &team.into(), &verifier.into())?
             }
-            Self::Prepare { folder, task } => {
+            Self::Prepare { folder, task, require_verifier, verifier } => {
+                if require_verifier {
+                    Verifier::from(verifier).require(root)?;
+                }
                 let (row, checkout) = task.load(root)?;
                 return harness(&folder.work_dir)?.prepare(&row, &checkout).map(|()| Exit::Success);
             }

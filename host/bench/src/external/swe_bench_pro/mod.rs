@@ -73,6 +73,7 @@ impl Harness {
         team: &Team,
         verifier: &Verifier,
     ) -> Result<Value> {
+        verifier.require(&self.root)?;
         // It holds a whole repository, which must not show in the workspace's own.
         files::write(&self.folder.join(".gitignore"), "*\n")?;
         self.prepare(row, checkout)?;

@@ -31,6 +31,21 @@ pub struct Verifier {
     pub python: String,
 }
 
+impl Verifier {
+    /// Fails unless it is installed. Its paths start at the workspace `root`.
+    pub fn require(&self, root: &Path) -> Result<()> {
+        let checkout = root.join(&self.root);
+        ensure!(
+            checkout.join(SCRIPT).is_file(),
+            "{} has no {SCRIPT}; clone scaleapi/SWE-bench_Pro-os there, or use --swe-bench-root",
+            checkout.display()
+        );
+        let python = program(root, &self.python);
+        let absent = || format!("cannot run {python}; install it, or use --python-bin");
+        which::which(&python).map(drop).with_context(absent)
+    }
+}
+
 impl Harness {
     /// Saves the arm's patch, and has it judged. An error means that there is no verdict.
     pub fn verify(&self, arm: Arm, verifier: &Verifier) -> Result<Outcome> {
@@ -61,12 +76,8 @@ impl Harness {
     }
 
     fn ask(&self, verifier: &Verifier, row: &Row, arm: Arm, patch: &str) -> Result<Outcome> {
+        verifier.require(&self.root)?;
         let (checkout, eval) = (self.root.join(&verifier.root), self.folder.join("eval"));
-        ensure!(
-            checkout.join(SCRIPT).is_file(),
-            "{} has no {SCRIPT}; clone scaleapi/SWE-bench_Pro-os there, or use --swe-bench-root",
-            checkout.display()
-        );
         let [sample, patches, output] =
             ["raw-sample.jsonl", "patches.json", "output"].map(|name| eval.join(name));
         // The script would take up an earlier verdict.
