@@ -3,8 +3,12 @@
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-/// What only the root of a workspace has.
-const SIGNS: [&str; 3] = [wave_plan::CONFIG_FILE, ".wave/state", "docs/plans/waves"];
+use wave_plan::CONFIG_FILE;
+
+/// Where a search ends.
+const TOPS: [&str; 3] = [CONFIG_FILE, ".wave/state", ".git"];
+/// A workspace needs no config. But under one, this is a project's folder.
+const WAVES: &str = "docs/plans/waves";
 
 /// The nearest workspace at or above `folder`, or else the top of its git repository.
 ///
@@ -18,7 +22,9 @@ pub(crate) fn around(folder: &Path) -> Option<&Path> {
         const WORLD_WRITABLE: u32 = 0o002;
         path.metadata().is_ok_and(|it| it.uid() == expected && it.mode() & WORLD_WRITABLE == 0)
     };
-    let mut candidates =
-        [folder].into_iter().chain(folder.ancestors().skip(1).take_while(is_private));
-    candidates.find(|it| SIGNS.iter().chain(&[".git"]).any(|sign| has(it, sign)))
+    let candidates =
+        || [folder].into_iter().chain(folder.ancestors().skip(1).take_while(is_private));
+    let top = candidates().find(|it| TOPS.iter().any(|sign| has(it, sign)));
+    top.filter(|top| has(top, CONFIG_FILE))
+        .or_else(|| candidates().find(|it| Some(*it) == top || has(it, WAVES)))
 }

@@ -1,8 +1,11 @@
+use std::path::Path;
+
 use anyhow::Result;
+use wave_plan::CONFIG_FILE;
 use wave_runtime::upkeep::PACKAGE;
 
 use crate::terminal::{print_json, print_line};
-use crate::{Context, Exit};
+use crate::{Context, Exit, workspace};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -15,7 +18,14 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(context: &Context, args: Args) -> Result<Exit> {
-    let done = wave_runtime::init(&context.as_operator("init")?, args.adopt_existing)?;
+    let repo = context.as_operator("init")?;
+    let is_configured = |folder: &&Path| folder.join(CONFIG_FILE).exists();
+    if let Some(outer) = workspace::around(repo.root()).filter(is_configured)
+        && outer != repo.root()
+    {
+        tracing::warn!("this makes a second workspace inside that of {}", outer.display());
+    }
+    let done = wave_runtime::init(&repo, args.adopt_existing)?;
     if args.json {
         return print_json(&done);
     }

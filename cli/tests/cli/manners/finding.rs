@@ -35,6 +35,21 @@ fn the_nearest_workspace_wins() {
 }
 
 #[test]
+fn a_projects_folder_belongs_to_the_config_above_it() {
+    let world = planned();
+    let wave = world.read("docs/plans/waves/wave-0.md");
+    world.write("api/docs/plans/waves/wave-0.md", &wave);
+    world.configure(json!({ "projects": { "api": { "rootDir": "api" } } }));
+    let root = || {
+        let report = world.wave_in("api/src", "doctor --json").stdout;
+        serde_json::from_str::<serde_json::Value>(&report).unwrap()["workspaceRoot"].take()
+    };
+    assert_eq!(root(), json!(world.path("").canonicalize().unwrap()));
+    fs::remove_file(world.path("wave.config.json")).unwrap();
+    assert_eq!(root(), json!(world.path("api").canonicalize().unwrap()));
+}
+
+#[test]
 fn the_search_stops_at_the_top_of_a_git_repository() {
     let world = planned();
     fs::create_dir_all(world.path("vendor/lib/.git")).unwrap();
@@ -61,6 +76,7 @@ fn init_makes_a_workspace_of_the_current_folder() {
     world.wave_in("service", "init").exits(0);
     assert!(world.path("service/wave.config.json").exists());
     assert!(!world.path("wave.config.json").exists());
+    world.wave_in("service/src", "init").exits(0).says("makes a second workspace inside");
 }
 
 #[test]

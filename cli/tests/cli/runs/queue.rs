@@ -127,6 +127,18 @@ fn cancel_stops_the_agents_and_empties_the_queue() {
 }
 
 #[test]
+fn a_run_can_be_cancelled_though_its_config_has_broken() {
+    let world = World::new();
+    world.counted_wave(0, &held("it"));
+    let run = world.submit("");
+    world.wait_for_file("at-it");
+    world.write("wave.config.json", "<<<<<<< HEAD");
+    world.wave("cancel --all --lane other").exits(1).says("wave.config.json:1");
+    world.wave("cancel --all").exits(0).says("terminal_disposition=cancelled");
+    world.wave(&format!("wait --run-id {run}")).exits(143);
+}
+
+#[test]
 fn a_standing_daemon_lends_its_environment_and_an_agent_cannot_submit() {
     let world = World::new();
     world.counted_wave(0, "echo \"$FROM\" > from; wave submit 2> refusal");

@@ -18,7 +18,7 @@ pub use daemon::{DAEMON_COMMAND, Daemon, LAUNCHER_COMMAND, Lifetime};
 pub use report::{RunAgent, RunReport, RunStatus};
 use run::{End, Run};
 use wave_engine::WaveState;
-use wave_plan::Options;
+use wave_plan::{Diagnostics, Options};
 
 use super::Listener;
 use crate::desk::Desk;
@@ -28,6 +28,8 @@ use crate::{Address, LaunchRequest, Repo, now};
 
 /// How soon the death of a process is noticed.
 const PULSE: Duration = Duration::from_millis(250);
+/// In the state folder. It has one for each project, and that has one for each lane.
+const FOLDER: &str = "queue";
 
 /// One lane's submitted runs.
 #[derive(Clone, Debug)]
@@ -37,11 +39,29 @@ pub struct Queue {
     key: String,
 }
 
+/// The key of the queue on disk that fits `address`, if just one does.
+fn only_key(repo: &Repo, address: &Address) -> Option<String> {
+    let fitting = |folder: &Path, wanted: &Option<String>| -> Vec<String> {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+        names.filter(|name| wanted.as_ref().is_none_or(|wanted| wanted == name)).collect()
+    };
+    let queues = repo.path(STATE_DIR).join(FOLDER);
+    let [project] = &fitting(&queues, &address.project)[..] else { return None };
+    let [lane] = &fitting(&queues.join(project), &address.lane)[..] else { return None };
+    address.run.is_none().then(|| format!("{project}/{lane}"))
+}
+
 impl Queue {
     /// The queue of the lane at `address`. Its dry runs wait in the same one.
     pub fn of(repo: &Repo, address: &Address) -> Result<Self> {
         let live = Address { dry_run: false, ..address.clone() };
-        Ok(Self::named(repo, Planner::new(repo, &live)?.scope(0).lane))
+        let key = match Planner::new(repo, &live) {
+            // A run goes on when its config breaks, and must still be found and stopped.
+            Err(error) if error.is::<Diagnostics>() => only_key(repo, address).ok_or(error)?,
+            planner => planner?.scope(0).lane,
+        };
+        Ok(Self::named(repo, key))
     }
 
     /// The queue with the key that [`DAEMON_COMMAND`] and [`LAUNCHER_COMMAND`] are given. This
@@ -157,7 +177,7 @@ impl Queue {
     }
 
     fn relative_folder(&self) -> PathBuf {
-        Path::new(STATE_DIR).join("queue").join(&self.key)
+        Path::new(STATE_DIR).join(FOLDER).join(&self.key)
     }
 
     /// One of a run's files, from the workspace root.
