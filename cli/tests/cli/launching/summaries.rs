@@ -60,6 +60,15 @@ fn a_fallback_is_in_the_summaries_the_trace_and_the_relaunch_plan() {
 }
 
 #[test]
+fn a_builder_that_owns_everything_does_not_own_the_summaries() {
+    let scene = Scene::of(&["true"]);
+    scene.edit(WAVE_FILE, "- A1/\n", "- `**`\n");
+    scene.launch("").exits(0);
+    assert_eq!(state_file(&scene, "integration/wave-0.json")["agentId"], "launcher");
+    assert_eq!(state_file(&scene, "docs-queue/wave-0.json")["kind"], "wave-docs-queue");
+}
+
+#[test]
 fn the_integration_summary_ends_with_the_stewards_word_unless_the_file_is_its_own() {
     let scene = full_cast(CLAIM);
     scene.edit("agents/A8.sh", "ready-for-doc-closure", "needs-more-work --detail 'Ids clash'");

@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use wave_engine::summaries::{DocsKind, IntegrationSummary, RuntimeAssignment, docs_queue};
 use wave_engine::{LAUNCHER, Situation, Time};
+use wave_plan::Agent;
 
 use crate::launch::owed_files;
 use crate::layout::Layout;
@@ -52,10 +53,13 @@ pub(crate) fn steward_views(repo: &Repo, situation: Situation<'_>) -> Result<()>
 }
 
 /// Writes the same once an attempt has ended. Wave files often give these paths to the integration
-/// steward, and then they keep what it wrote.
+/// steward, and then they keep what it wrote. A builder that owns `**` has not been given them.
 pub(crate) fn final_views(repo: &Repo, situation: Situation<'_>) -> Result<()> {
     write(repo, situation, |path| {
-        !situation.agents().any(|it| it.owns(path) || owed_files(it).any(|owed| owed == path))
+        let is_given = |agent: &Agent| {
+            (agent.role.is_closure() && agent.owns(path)) || owed_files(agent).any(|it| it == path)
+        };
+        !situation.agents().any(is_given)
     })
 }
 
