@@ -7,8 +7,6 @@ use crate::terminal::{print_json, print_line};
 use crate::{Context, Exit};
 
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Examples:\n  \
-    wave local --prompt-file .tmp/main-wave-launcher/dry-run/prompts/wave-0-0-a1.prompt.md")]
 pub(crate) struct Args {
     /// An agent's prompt, where a launch or a dry run wrote it
     #[arg(long, value_name = "PATH")]
@@ -23,6 +21,6 @@ pub(super) fn run(context: &Context, args: Args) -> Result<Exit> {
     if args.json {
         return print_json(&done);
     }
-    print_line(done.markers.join("\n"))?;
+    done.markers.iter().try_for_each(print_line)?;
     Ok(Exit::Success)
 }

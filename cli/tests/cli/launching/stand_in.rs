@@ -10,7 +10,9 @@ fn it_writes_the_placeholders_and_markers_of_its_prompts_agent() {
     scene.launch("--dry-run").exits(0);
     let local = format!("local --prompt-file {STATE}/dry-run/prompts/wave-0-0-a2.prompt.md");
 
-    scene.wave(&local).exits(0).says("[wave-proof] completion=contract durability=none");
+    let run = scene.wave(&local).exits(0).says("[wave-proof] completion=contract durability=none");
+    let tags: Vec<_> = run.stdout.lines().filter_map(|line| line.split(' ').next()).collect();
+    assert_eq!(tags, ["[wave-proof]", "[wave-doc-delta]"]);
     assert!(scene.read("A2/out").starts_with("Placeholder") && !scene.path("A1").exists());
     scene.write("A2/out", "mine");
     assert_eq!(scene.wave(&format!("{local} --json")).json()["agentId"], "A2");
