@@ -24,7 +24,7 @@ pub(super) struct OrderArgs {
     /// Run no test command, and have a second agent review the work
     #[arg(long, conflicts_with = "check")]
     no_check: bool,
-    /// What the agents may change; may be repeated [default: the paths in the task, or any file]
+    /// What the agents may change, from the workspace root; may be repeated [default: the paths in the task, or any file]
     #[arg(long, value_name = "PATH")]
     own: Vec<String>,
     /// The kind of every task [default: what its words suggest]

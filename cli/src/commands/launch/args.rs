@@ -15,7 +15,7 @@ use crate::context::LaneArgs;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// The first wave. Complete waves in the range run again [default: 0]
+    /// The first wave. Complete waves in the range run again, except under `autonomous` [default: 0]
     #[arg(long, value_name = "N")]
     start_wave: Option<u32>,
     /// The last wave [default: the lane's last]

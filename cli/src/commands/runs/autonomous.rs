@@ -107,7 +107,10 @@ impl Lane<'_> {
             let (wave, is_last) = match next {
                 Move::Launch { wave, is_last } => (wave, is_last),
                 Move::Done => {
-                    self.say("every wave is complete", "ended", json!({ "exitCode": 0 }));
+                    let is_whole = self.request.end_wave.is_none()
+                        && self.request.start_wave.unwrap_or(0) == 0;
+                    let which = if is_whole { "every wave" } else { "every selected wave" };
+                    self.say(&format!("{which} is complete"), "ended", json!({ "exitCode": 0 }));
                     return Ok(Exit::Success);
                 }
                 Move::Stop(why) => return self.stop(why.wave, Some(&why), None),

@@ -57,6 +57,8 @@ fn an_unanswered_request_reruns_only_its_assignee() {
     world.launch("").exits(0);
     assert_eq!(world.who_ran(), "A1 A2 A2");
     assert_eq!(world.record("assignment:r:capability:db")["status"], "resolved");
+    let notice = world.wave("control task act resolve --id assignment:r:capability:db");
+    notice.exits(1).says("only says who has r; act on that request");
 }
 
 #[test]

@@ -15,6 +15,13 @@ fn two_lanes(main: &str, sdk: &str) -> World {
 const POST: &str = "dep post --id d --owner-lane sdk --owner-wave 0 --target capability:publish --summary 'ship the client'";
 
 #[test]
+fn a_ticket_whose_requester_is_left_to_be_its_owner_warns() {
+    let post = format!("{POST} --requester-wave 0 --agent A1");
+    two_lanes("", "").wave(&post).exits(0).says("lane sdk asks this of itself");
+    assert_eq!(two_lanes("", "").wave(&format!("{post} --lane main")).exits(0).stderr, "");
+}
+
+#[test]
 fn a_required_ticket_holds_both_lanes_until_its_assignee_resolves_it() {
     let world = two_lanes(
         &format!("wave {POST} --required"),

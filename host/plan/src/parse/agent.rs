@@ -113,6 +113,8 @@ impl OwnedFiles {
             ("P7", "is a folder", "name a file")
         } else if pattern::is_glob(&comparable) {
             ("P7", "is a pattern", "name a file")
+        } else if comparable.split('/').any(|part| part == "..") {
+            ("P7", "has `..` in it", "spell the path out from the workspace root")
         } else if self.is_complete && !self.cover(&comparable) {
             let hint = "add it to the agent's file ownership; a folder there needs a trailing `/`";
             ("P7", "the agent does not own", hint)

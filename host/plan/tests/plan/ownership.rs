@@ -124,6 +124,7 @@ fn a_pattern_owns_deliverables_but_is_not_one() {
     assert_eq!(workspace.agent().deliverables, ["src/a/b.rs"]);
     workspace.replace(WAVE, "b.rs", "b.md").expect(&[("error[P7]", "does not own")]);
     workspace.replace(WAVE, "b.md", "*.rs").expect(&[("error[P7]", "is a pattern")]);
+    workspace.replace(WAVE, "a/*.rs", "../b.rs").expect(&[("error[P7]", "has `..` in it")]);
 }
 
 #[test]

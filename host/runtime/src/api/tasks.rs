@@ -69,6 +69,11 @@ impl Operation for Act {
         let mut was_blocking = false;
         let written = desk.write(|desk| {
             let subject = desk.find(&self.id)?;
+            if subject.id.starts_with("assignment:")
+                && let Some(request) = subject.depends_on.first()
+            {
+                bail!("{} only says who has {request}; act on that request", subject.id);
+            }
             self.authorise(desk, &subject)?;
             was_blocking = subject.blocks();
             let deed = Deed {

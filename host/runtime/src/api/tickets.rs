@@ -56,6 +56,12 @@ impl Operation for PostTicket {
             "there is a ticket {} already",
             ticket.id
         );
+        if owner.lane.as_ref() == Some(&desk.plan.lane.name)
+            && owner.project.as_ref() == Some(&desk.plan.lane.project)
+        {
+            let lane = &ticket.owner_lane;
+            tracing::warn!("lane {lane} asks this of itself; --requester-lane names who waits");
+        }
         match Desk::open(&desk.repo, &owner, desk.caller.clone(), Mode::Write) {
             Ok(mut owner) => {
                 owner.route_tickets()?;

@@ -202,7 +202,7 @@ fn differences(stored: &RunPlan, files: &RunPlan) -> Vec<String> {
 
 fn changed_keys(whose: &str, before: &Value, after: &Value) -> Vec<String> {
     let fields = before.as_object().into_iter().flatten();
-    let is_derived = |key: &str| matches!(key, "fingerprint" | "contestedFiles");
+    let is_derived = |key: &str| matches!(key, "fingerprint" | "contestedFiles" | "promptOverlay");
     let changed = fields.filter(|(key, value)| !is_derived(key) && after[key] != **value);
     let keys: Vec<_> = changed.map(|(key, _)| key.as_str()).collect();
     Vec::from_iter((!keys.is_empty()).then(|| format!("{whose} {} changed", keys.join(", "))))
