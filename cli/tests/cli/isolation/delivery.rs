@@ -54,19 +54,20 @@ fn the_next_wave_builds_on_one_that_was_left_on_its_branch() {
 }
 
 #[test]
-fn work_that_the_operator_threw_away_comes_back_only_on_request() {
-    let project = Project::new("true");
-    project.solo("a", "put a 1").launch("").exits(0);
-    let work = project.sh("git rev-parse HEAD; git reset -q --hard HEAD~");
-    project.launch("").exits(1).says(&format!("git branch {BRANCH} {work}"));
-    project.launch("--auto-next").exits(0);
-    assert_eq!(project.history("main"), ["Start"]);
-    project.sh(&format!("git branch {BRANCH} {work}"));
-    project.launch("").exits(0);
-    assert_eq!(project.history("main"), ["Start", "Work of A1"]);
-
-    project.sh("git reset -q --soft HEAD~; commit Squashed");
-    project.launch("").exits(0);
+fn a_closed_wave_starts_again_from_what_the_operator_has_made_of_it() {
+    let cases = [
+        ("git reset -q --hard HEAD~", "2", &["Start", "Work of A1"][..]),
+        ("git reset -q --soft HEAD~; commit Squashed", "1", &["Start", "Squashed"]),
+        ("git reset -q --soft HEAD~; put a mine; commit Edited", "mine", &["Start", "Edited"]),
+    ];
+    for (afterwards, content, history) in cases {
+        let project = Project::new("true");
+        project.solo("a", "put a $(wc -l < $out/tally)").launch("").exits(0);
+        project.sh(afterwards);
+        project.launch("").exits(0);
+        assert_eq!(project.sh("cat a"), content, "{afterwards}");
+        assert_eq!(project.history("main"), history, "{afterwards}");
+    }
 }
 
 #[test]

@@ -101,7 +101,7 @@ pub fn launch(
     }
     agenda::write_manifest(&order, agenda.from_files)?;
     let _heartbeat = Heartbeat::start();
-    agenda.plans.iter().try_for_each(|plan| preflight::check_repository(&order, plan))?;
+    agenda.plans.iter().try_for_each(|plan| isolation::repository(repo, plan).map(drop))?;
     let waves = agenda.plans.into_iter().map(|plan| preflight::clear(&order, plan));
     let waves = waves.collect::<Result<Vec<_>>>()?;
     let _courier = order.telemetry.clone().and_then(Courier::start);

@@ -8,7 +8,7 @@ use wave_engine::RunPlan;
 use wave_plan::{Agent, Executor};
 
 use super::invocation::{bare_input, locate};
-use super::{Order, isolation, observe, resident};
+use super::{Order, observe, resident};
 use crate::Repo;
 use crate::plugins::Executors;
 
@@ -27,12 +27,6 @@ pub(super) fn clear(order: &Order<'_>, plan: RunPlan) -> Result<Cleared> {
     let uninstalled = uninstalled(order.repo, &plan)?;
     let resident = resident::declare(order, &plan, &uninstalled)?;
     Ok(Cleared { plan, uninstalled, resident })
-}
-
-pub(super) fn check_repository(order: &Order<'_>, plan: &RunPlan) -> Result<()> {
-    let Some(git) = isolation::repository(order.repo, plan)? else { return Ok(()) };
-    let state = order.repo.store_for_reading()?.state(&order.planner.scope(plan.wave.number))?;
-    isolation::refuse_discarded(&git, plan.wave.number, &state)
 }
 
 fn require_base_tree(repo: &Repo, plan: &RunPlan) -> Result<()> {

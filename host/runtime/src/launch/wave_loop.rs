@@ -158,7 +158,7 @@ impl<'a> WaveLoop<'a> {
                 self.desk.record(&[Event::WorkspaceObserved(observation)])
             }
             Step::OpenBranch => {
-                let opened = self.site()?.open(&self.desk, self.known.state.branch.as_ref())?;
+                let opened = self.site()?.open(&self.desk, &self.known.state)?;
                 self.desk.record(&[opened])
             }
             Step::Land(task) => {

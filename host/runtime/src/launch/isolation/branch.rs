@@ -6,7 +6,9 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
-use wave_engine::{Branch, Delivery, Event, Landing, Opening, PathSample, Situation, Task};
+use wave_engine::{
+    Branch, Delivery, Event, Landing, Opening, PathSample, Situation, Task, WaveState,
+};
 use wave_plan::CONFIG_FILE;
 use wave_store::Scope;
 use wave_workspace::{CommitId, Error, Merge};
@@ -18,14 +20,21 @@ use crate::files;
 impl Site {
     /// Where the branch should be for this launch: with all that the operator has committed, and
     /// with the wave before it, even if that has not been merged.
-    pub(in crate::launch) fn open(&self, desk: &Desk, known: Option<&Branch>) -> Result<Event> {
+    pub(in crate::launch) fn open(&self, desk: &Desk, state: &WaveState) -> Result<Event> {
         let checkout = self.git.head()?;
         // The operator may have chosen a folder inside the checkout.
         files::create_ignored(&self.folder)?;
         self.warn_of_uncommitted_work(desk)?;
-        let (name, head) = match known {
+        let has_closed =
+            state.attempts.last().is_some_and(|it| !it.is_open() && it.failures().is_empty());
+        let (name, head) = match &state.branch {
             Some(Branch { name, .. }) if checkout.branch.as_ref() == Some(name) => {
                 bail!("the wave's own branch {name} is checked out; switch back to yours first")
+            }
+            // The work was handed over. Whether it was then kept, squashed or dropped, HEAD has
+            // what the operator wants of it.
+            Some(Branch { name, .. }) if has_closed && self.git.branch(name)?.is_none() => {
+                (name.clone(), checkout.commit)
             }
             Some(branch) => {
                 self.align(branch)?;

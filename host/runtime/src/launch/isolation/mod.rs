@@ -6,7 +6,6 @@
 
 mod attribution;
 mod branch;
-mod discarded;
 mod setup;
 mod worktrees;
 
@@ -14,7 +13,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 pub(super) use attribution::may_change;
-pub(super) use discarded::refuse_discarded;
 use etcetera::BaseStrategy;
 pub(crate) use setup::Setup;
 use sha2::{Digest, Sha256};
