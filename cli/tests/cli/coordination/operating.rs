@@ -110,6 +110,7 @@ fn a_bundle_never_outweighs_a_failed_check() {
         .wave("control proof register --agent A1 --artifact ../outside")
         .exits(1)
         .says("outside the workspace");
+    world.wave("control proof register --agent A1 --artifact docs").exits(1).says("is a folder");
 }
 
 #[test]

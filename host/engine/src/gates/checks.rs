@@ -157,7 +157,10 @@ pub(crate) fn of_wave(situation: Situation<'_>) -> Vec<Failure> {
 fn trace(situation: Situation<'_>, failure: Failure, owner: Option<&Agent>) -> Failure {
     let closers = failure.check.as_ref().map(|check| closers_at_fault(situation, check));
     if let Some(closers) = closers.filter(|closers| !closers.is_empty()) {
-        let detail = format!("{}; it passed before the closure stages", failure.detail);
+        let detail = format!(
+            "{}; it passed before the closure stages. If a builder must mend it, request its rerun",
+            failure.detail
+        );
         return Failure { detail, ..failure.blaming(closers) };
     }
     let found = failure.check.as_ref().map(|check| blame(situation, check, owner));

@@ -5,8 +5,8 @@ use wave_plan::{Agent, Role};
 use super::result::{Failure, Finding, finding, noting};
 use super::{Gate, evals, judging};
 use crate::markers::{
-    Claims, DesignState, DocClosureState, EvalState, GateState, IntegrationState, SecurityState,
-    VerdictState,
+    Claims, DesignState, DocClosureState, EvalState, GateState, IntegrationState, Kind,
+    SecurityState, VerdictState,
 };
 use crate::{AgentResult, AgentRun, Pass, Situation};
 
@@ -20,7 +20,9 @@ pub(super) fn design(situation: Situation<'_>, agent: &Agent) -> Option<Failure>
     let first = situation.finished_run(agent, Pass::Design);
     let restates_it = |second: &&AgentRun| {
         first.is_none_or(|first| first.started < second.started)
-            && second.result().is_some_and(|result| result.report.claims.design.is_some())
+            && second.result().map(|result| &result.report.claims).is_some_and(|claims| {
+                claims.design.is_some() || claims.diagnostics.rejected(Kind::Design)
+            })
     };
     let run = situation.finished_run(agent, Pass::Work).filter(restates_it).or(first);
     let review = Review { situation, agent, result: run.and_then(|run| run.result()) };

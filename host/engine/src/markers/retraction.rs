@@ -10,6 +10,12 @@ use super::line::{Candidate, split_while, strip_prefix_any_case};
 use super::marker::Marker;
 use super::states::Kind;
 
+/// The keys that say how things stand.
+const STANCES: [&str; 3] = ["state", "findings", "regressions"];
+/// How a line without keys begins when it objects.
+const OBJECTIONS: [&str; 8] =
+    ["blocked", "concern", "fail", "gap", "hold", "needs", "pass-", "reject"];
+
 impl Claims {
     /// Drops the claim that `rejection` disagrees with, if there is one.
     pub(super) fn retract(&mut self, kind: Kind, rejection: &Rejection) {
@@ -38,30 +44,35 @@ impl Claims {
     }
 }
 
-/// A line that only leaves something out, or adds a full stop, agrees.
+/// A line that only leaves something out, or is a loose recap, agrees.
 fn disagrees(rejection: &Rejection, marker: &Marker) -> bool {
     let (kind, canonical) = (marker.kind(), marker.to_string());
-    let (claimed, garbled) = (body(&canonical), body(&rejection.line));
-    let differ = |said: &str, held: &str| {
-        !first_word(said).is_empty() && !first_word(said).eq_ignore_ascii_case(first_word(held))
-    };
-    let stances = match kind {
-        Kind::Verdict => {
-            return differ(strip_prefix_any_case(garbled, "state=").unwrap_or(garbled), claimed);
-        }
-        Kind::Gate => kind.keys(),
-        _ => &["state"],
-    };
-    let held = Fields::split(claimed, kind.keys()).known;
-    let mut held = held.into_iter().filter(|(key, _)| stances.contains(key));
-    held.any(|(key, value)| rejection.raw_values.get(key).is_some_and(|said| differ(said, value)))
+    let garbled = body(&rejection.line);
+    let unkeyed = ["state=", "verdict="].iter().find_map(|key| strip_prefix_any_case(garbled, key));
+    let opening = first_word(unkeyed.filter(|_| kind == Kind::Verdict).unwrap_or(garbled));
+    let is_objection = OBJECTIONS.iter().any(|stem| opening.starts_with(stem));
+    if is_objection && !is_same(&opening, &first_word(body(&canonical))) {
+        return true;
+    }
+    let stances = if kind == Kind::Gate { kind.keys() } else { &STANCES };
+    let held = Fields::split(body(&canonical), kind.keys()).known;
+    held.into_iter().filter(|(key, _)| stances.contains(key)).any(|(key, value)| {
+        rejection.raw_values.get(key).is_some_and(|said| !is_same(&first_word(said), value))
+    })
+}
+
+/// `ready` is short for `ready-for-doc-closure`, and `passed` is `pass`.
+fn is_same(said: &str, held: &str) -> bool {
+    held.starts_with(said)
+        || matches!(said.strip_prefix(held), Some("d" | "ed"))
+        || (said, held) == ("complete", "met")
 }
 
 fn body(line: &str) -> &str {
     Candidate::find(line).map_or("", |candidate| candidate.body)
 }
 
-fn first_word(text: &str) -> &str {
+fn first_word(text: &str) -> String {
     let text = text.trim_start_matches(|c: char| !c.is_alphanumeric());
-    split_while(text, |c| c.is_alphanumeric() || c == '-').0
+    split_while(text, |c| c.is_alphanumeric() || c == '-').0.to_lowercase()
 }

@@ -84,6 +84,7 @@ fn a_rejection_says_what_to_write() {
 fn an_older_pass_never_stands_in_for_a_verdict_that_was_stated() {
     for (log, report, expected) in [
         ("", "Verdict: PASS", Some("pass")),
+        ("", "Verdict: PASS\nVerdict: BLOCKED", None),
         ("[wave-verdict] <pass|blocked>", "Verdict: PASS", Some("pass")),
         ("[wave-verdict] failed detail=3 tests fail", "Verdict: PASS", None),
         ("[wave-verdict] state=blocked", "Verdict: PASS", None),
@@ -104,9 +105,12 @@ fn an_older_pass_never_stands_in_for_a_verdict_that_was_stated() {
 fn a_garbled_line_takes_back_a_claim_only_if_it_disagrees() {
     let clear = "[wave-security] state=clear findings=0 approvals=0";
     let gate = "[wave-gate] architecture=pass integration=pass durability=pass live=pass docs=pass";
+    let ready = "[wave-integration] state=ready-for-doc-closure claims=0 conflicts=0 blockers=0";
     let api = "[wave-component] component=api level=repo-landed state=met";
     for (claim, garbled, stands) in [
         (clear, "[wave-security] state=blocked findings=1", false),
+        (clear, "[wave-security] blocked: there is a key", false),
+        (clear, "[wave-security] state=clear findings=2", false),
         (clear, "[wave-security] state=Clear.", true),
         (clear, "[wave-security] is above", true),
         (clear, "[wave-proof] state=gap", true),
@@ -117,7 +121,12 @@ fn a_garbled_line_takes_back_a_claim_only_if_it_disagrees() {
         ("[wave-doc-closure] state=closed", "[wave-doc-closure] state=open", false),
         ("[wave-verdict] pass", "[wave-verdict] failed", false),
         ("[wave-verdict] pass", "[wave-verdict] state=blocked", false),
-        ("[wave-verdict] pass", "[wave-verdict] state=pass", true),
+        ("[wave-verdict] pass", "[wave-verdict] pass-with-concerns", false),
+        ("[wave-verdict] pass", "[wave-verdict] verdict=pass", true),
+        ("[wave-verdict] pass", "[wave-verdict] passed", true),
+        ("[wave-verdict] pass", "- [wave-verdict] is above", true),
+        (api, "[wave-component] component=api state=complete", true),
+        (ready, "[wave-integration] state=ready", true),
     ] {
         let (signal, message) = (format!("signal:{claim}"), format!("say:{garbled}"));
         for lines in [&[claim, garbled][..], &[&signal, &message], &[claim, "```", garbled, "```"]]

@@ -7,12 +7,15 @@ use super::line::{clip, split_while, strip_prefix_any_case, visible};
 use super::states::VerdictState;
 
 impl Verdict {
-    /// The first `Verdict: <word>` line in column 0 of a report.
+    /// The first `Verdict: <word>` line in column 0 of a report. A pass counts only if no other
+    /// line objects, since reviewers add their latest at either end.
     pub(crate) fn from_report(report: &str) -> Option<Self> {
-        report.lines().find_map(|line| {
+        let mut verdicts = report.lines().filter_map(|line| {
             let line = visible(line);
             read(strip_prefix_any_case(&line, "verdict:")?).ok()
-        })
+        });
+        let is_pass = |it: &Self| it.verdict == VerdictState::Pass;
+        verdicts.next().filter(|first| !is_pass(first) || verdicts.all(|it| is_pass(&it)))
     }
 }
 

@@ -73,7 +73,7 @@ impl Turn<'_> {
         let mut assignments = situation.coordination.blocking_assignments();
         let is_asked_for = attempt.selection(&agent.id, Pass::Work).is_some()
             || assignments.any(|assignment| assignment.assignee() == Some(&agent.id));
-        if is_asked_for || has_run(agent) {
+        if is_asked_for || has_run(agent) || !agent.checks.is_empty() {
             return None;
         }
         match agent.role {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{AgentResult, Observation};
 use crate::Time;
-use crate::markers::{Component, DocDelta, Marker, Proof, ProofState};
+use crate::markers::{Claims, Component, DocDelta, Marker, Proof, ProofState};
 
 /// Evidence for one agent's work. It can stand in for the agent's claims, but never for a check.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -65,8 +65,10 @@ impl ProofBundle {
 
     /// Whether a run that `started` later admits a gap, in work that the operator has not seen.
     pub(super) fn is_outdated_by(&self, started: Time, result: &AgentResult) -> bool {
-        let proof = result.report.claims.proof.as_ref();
-        started > self.recorded_at && proof.is_some_and(|it| it.state == ProofState::Gap)
+        let Claims { proof, components, .. } = &result.report.claims;
+        let mut states =
+            proof.iter().map(|it| it.state).chain(components.iter().map(|it| it.state));
+        started > self.recorded_at && states.any(|state| state == ProofState::Gap)
     }
 
     /// The agent's result with the bundle's claims in place of its own, and its files as they are now.

@@ -188,6 +188,7 @@ fn artifact(repo: &Repo, agent: &Agent, path: &str) -> Result<BundleArtifact> {
         tracing::warn!("{path} does not exist, so this bundle will not count");
     }
     let declared = agent.proof_artifacts.iter().find(|artifact| artifact.path == path);
+    ensure!(!repo.path(&path).is_dir(), "{path} is a folder, which has no hash; name its files");
     Ok(BundleArtifact {
         kind: declared.and_then(|artifact| artifact.kind.clone()),
         required_for: declared

@@ -47,6 +47,9 @@ fn a_hybrid_steward_must_satisfy_both_gates() {
     wave("H1")
         .script("H1", [Good, Says(DESIGN_BLOCKED)])
         .launch("H1/design H1 | H1/design H1 => 0");
+    wave("H1")
+        .script("H1", [Good, Says("[wave-design] state=blocked")])
+        .launch("H1/design H1 | H1/design H1 => 0");
 }
 
 #[test]
@@ -130,6 +133,11 @@ fn auto_closing() -> Story {
 #[test]
 fn stages_with_nothing_to_judge_are_skipped_and_satisfy_their_gates() {
     auto_closing().launch("A1 -integration -documentation -cont-qa => 0");
+}
+
+#[test]
+fn an_agent_with_a_check_of_its_own_is_not_skipped() {
+    auto_closing().checked("A9").launch("A1 -integration A9 [A9] A0 [A9] => 0");
 }
 
 #[test]
