@@ -11,6 +11,7 @@ mod coord;
 mod explain;
 mod proof;
 mod questions;
+mod remedies;
 mod rerun;
 mod status;
 mod tasks;
@@ -29,6 +30,7 @@ pub use explain::Explain;
 pub(crate) use proof::spoiled_bundles;
 pub use proof::{GetProof, RegisterProof, RevokeProof};
 pub use questions::{Ask, Question, QuestionStatus, Questions};
+pub(crate) use remedies::launch_command;
 pub use rerun::{ClearRerun, GetRerun, RequestRerun, RerunStanding};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -40,7 +42,6 @@ pub use tickets::{
 };
 use wave_engine::Kind;
 use wave_supervisor::{Job, JobSpec, mailbox};
-pub(crate) use why::launch_command;
 pub use why::{Cause, Explanation, Why};
 
 use crate::desk::{Caller, Desk, Mode};

@@ -6,7 +6,8 @@ use wave_store::Selection;
 use wave_supervisor::LaneLock;
 
 use super::Operation;
-use super::why::{Explanation, next_launch};
+use super::remedies::next_launch;
+use super::why::Explanation;
 use crate::desk::{Desk, Mode, Snapshot};
 use crate::now;
 use crate::runs::{self, Signals};
