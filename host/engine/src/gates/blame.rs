@@ -3,7 +3,8 @@
 use wave_plan::{Agent, Check};
 
 use super::checks::{Trial, verdict, went_well};
-use crate::{Branch, Failure, Situation, Stage};
+use super::is_owed_by_closer;
+use crate::{Branch, CheckRun, Failure, Situation, Stage};
 
 /// How far the search has got.
 pub(crate) enum Blame<'a> {
@@ -47,22 +48,22 @@ pub(crate) fn blame<'a>(
 
 /// A shared checkout has no commits to search. But if no worker has run since the check passed,
 /// it was broken by a closure agent that has. Empty if that is not so.
-pub(super) fn closers_at_fault<'a>(situation: Situation<'a>, check: &Check) -> Vec<&'a Agent> {
+pub(super) fn closers_at_fault<'a>(situation: Situation<'a>, failure: &Failure) -> Vec<&'a Agent> {
     let state = situation.state;
-    let mut runs =
-        state.checks.iter().filter(|run| run.start.check == *check && !run.start.on_base);
-    let passed = runs.rfind(|run| went_well(run)).map(|run| run.started);
+    if situation.is_isolated() || is_owed_by_closer(situation, failure) {
+        return Vec::new();
+    }
+    let is_this =
+        |run: &&CheckRun| Some(&run.start.check) == failure.check.as_ref() && !run.start.on_base;
+    let passed = state.checks.iter().filter(is_this).rfind(|run| went_well(run));
     // A new launch has forgotten the passes, and goes by the attempt that blamed them last.
     let blamed = || {
         let ended = state.attempts.iter().rfind(|attempt| !attempt.is_open())?;
-        let is_theirs = |it: &Failure| {
-            it.check.as_ref() == Some(check) && super::is_owed_by_closer(situation, it)
-        };
+        let is_theirs =
+            |it: &Failure| it.check == failure.check && is_owed_by_closer(situation, it);
         ended.failures().iter().any(is_theirs).then_some(ended.started)
     };
-    let Some(since) = passed.or_else(blamed).filter(|_| !situation.is_isolated()) else {
-        return Vec::new();
-    };
+    let Some(since) = passed.map(|run| run.started).or_else(blamed) else { return Vec::new() };
     let ran = situation.agents().filter(|agent| state.has_started_since(&agent.id, since));
     let (closers, workers): (Vec<_>, Vec<_>) = ran.partition(|agent| agent.role.is_closure());
     if workers.is_empty() { closers } else { Vec::new() }

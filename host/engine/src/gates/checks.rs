@@ -155,8 +155,8 @@ pub(crate) fn of_wave(situation: Situation<'_>) -> Vec<Failure> {
 
 /// Lays a failure on the merged tree at the door of the landing that caused it, if that is known.
 fn trace(situation: Situation<'_>, failure: Failure, owner: Option<&Agent>) -> Failure {
-    let closers = failure.check.as_ref().map(|check| closers_at_fault(situation, check));
-    if let Some(closers) = closers.filter(|closers| !closers.is_empty()) {
+    let closers = closers_at_fault(situation, &failure);
+    if !closers.is_empty() {
         let detail = format!(
             "{}; it passed before the closure stages. If a builder must mend it, request its rerun",
             failure.detail

@@ -47,6 +47,15 @@ fn a_closure_agent_cannot_break_the_build_unnoticed() {
 }
 
 #[test]
+fn a_closure_agents_own_check_is_not_held_against_those_before_it() {
+    wave("S1 A9")
+        .retries(2)
+        .checked("A9")
+        .script("A9", [Lies, Lies])
+        .launch("S1 A9 [A9] | A9 [A9] | A9 [A9] => 0");
+}
+
+#[test]
 fn outside_git_anything_may_have_changed() {
     let outside = || wave("A1 A8").checked("A1").with(|it| it.workspace.is_outside_git = true);
     outside().launch("A1 [A1] A8 [A1] => 0");
