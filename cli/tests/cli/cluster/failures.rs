@@ -30,9 +30,10 @@ fn the_agent_of_a_lost_node_is_retried_on_another() {
         let lost = nomad.await_job("");
 
         drop(doomed);
+        // With a node to spare, Nomad's own replacement could call before the loss is noticed.
+        let retried = nomad.await_job(&lost);
         let _spare = nomad.node("spare");
         await_runs(&scene, 2);
-        let retried = nomad.await_job(&lost);
         scene.release();
         launcher.finish().exits(0).says("Nomad lost its node doomed");
         assert_eq!((scene.starts(), scene.tally().len()), ("A1 A1".into(), 2));
@@ -55,7 +56,9 @@ fn the_replacement_of_a_stopped_allocation_never_runs_the_agent() {
         nomad
             .run(&format!("alloc stop -detach {}", allocations[0]["ID"].as_str().unwrap()))
             .exits(0);
-        launcher.finish().exits(43).says("on node only");
+        // Either Nomad's report or the replacement's call may come first.
+        let said = launcher.finish().exits(43).stdout;
+        assert!(said.contains("on node only") || said.contains("has forgotten"), "{said}");
         await_no_agent(&scene);
         assert_eq!((scene.status_code(), scene.tally().len()), (json!("missing-status"), 1));
         nomad.assert_empty();
