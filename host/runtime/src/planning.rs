@@ -108,7 +108,7 @@ impl<'a> Planner<'a> {
 
     /// The waves that are complete, and that nobody has asked to have run again.
     pub(crate) fn completed(&self, store: &Store) -> Result<BTreeSet<u32>> {
-        self.waves_where(store, |state| state.is_completed() && state.rerun.is_none())
+        self.waves_where(store, WaveState::is_done)
     }
 
     fn waves_where(&self, store: &Store, holds: fn(&WaveState) -> bool) -> Result<BTreeSet<u32>> {

@@ -107,7 +107,7 @@ impl Claims {
     }
 
     /// Takes the verdict from the text of the agent's report, unless the agent stated one. A garbled
-    /// one counts as stated, since the report may be an earlier run's.
+    /// one counts as stated, since it may object to what the report says.
     pub fn read_report(&mut self, report: &str) {
         if !self.diagnostics.rejected(Kind::Verdict) {
             self.verdict = self.verdict.take().or_else(|| Verdict::from_report(report));

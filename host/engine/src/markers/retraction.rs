@@ -47,15 +47,15 @@ impl Claims {
 /// A line that only leaves something out, or is a loose recap, agrees.
 fn disagrees(rejection: &Rejection, marker: &Marker) -> bool {
     let (kind, canonical) = (marker.kind(), marker.to_string());
-    let garbled = body(&rejection.line);
+    let (claimed, garbled) = (body(&canonical), body(&rejection.line));
     let unkeyed = ["state=", "verdict="].iter().find_map(|key| strip_prefix_any_case(garbled, key));
     let opening = first_word(unkeyed.filter(|_| kind == Kind::Verdict).unwrap_or(garbled));
     let is_objection = OBJECTIONS.iter().any(|stem| opening.starts_with(stem));
-    if is_objection && !is_same(&opening, &first_word(body(&canonical))) {
+    if is_objection && !is_same(&opening, &first_word(claimed)) {
         return true;
     }
     let stances = if kind == Kind::Gate { kind.keys() } else { &STANCES };
-    let held = Fields::split(body(&canonical), kind.keys()).known;
+    let held = Fields::split(claimed, kind.keys()).known;
     held.into_iter().filter(|(key, _)| stances.contains(key)).any(|(key, value)| {
         rejection.raw_values.get(key).is_some_and(|said| !is_same(&first_word(said), value))
     })

@@ -78,6 +78,11 @@ impl WaveState {
         self.outcome().is_some_and(Outcome::is_completed)
     }
 
+    /// Whether it is complete, and no rerun has been requested since.
+    pub fn is_done(&self) -> bool {
+        self.is_completed() && self.rerun.is_none()
+    }
+
     /// Whether a launch has begun and not reached its verdict. Its launcher may be dead.
     pub fn is_under_way(&self) -> bool {
         self.launch.is_some() && self.outcome().is_none()

@@ -33,9 +33,8 @@ pub(super) fn answer_command(plan: &RunPlan, wave: u32, id: &str) -> String {
 pub(super) fn next_launch(situation: Situation<'_>, launcher_is_alive: bool) -> Option<String> {
     let state = situation.state;
     let is_running = state.is_under_way() && launcher_is_alive;
-    let is_done = state.is_completed() && state.rerun.is_none();
     let options = state.launch.as_ref().map(|launch| &launch.options);
-    (!is_running && !is_done).then(|| launch_command(situation.plan, options))
+    (!is_running && !state.is_done()).then(|| launch_command(situation.plan, options))
 }
 
 pub(crate) fn launch_command(plan: &RunPlan, options: Option<&LaunchOptions>) -> String {

@@ -64,10 +64,10 @@ impl Operation for Why {
 impl Explanation {
     /// That of the desk's wave, which a review or an earlier wave may hold back.
     pub(crate) fn at(desk: &Desk, situation: Situation<'_>) -> Result<Self> {
-        let own = Self::of(situation, desk.launcher_is_alive());
         if let Some(held) = Self::under_review(desk, situation)? {
             return Ok(held);
         }
+        let own = Self::of(situation, desk.launcher_is_alive());
         let Some(next) = own.next.clone() else { return Ok(own) };
         Ok(Self::held_back(&desk.store, &desk.scope, &desk.plan, next)?.unwrap_or(own))
     }
@@ -95,7 +95,7 @@ impl Explanation {
     /// Why the run does not go on, if a review is the reason. Reviews come between the waves.
     pub(super) fn under_review(desk: &Desk, situation: Situation<'_>) -> Result<Option<Self>> {
         let state = situation.state;
-        let is_closed = state.is_completed() && state.rerun.is_none();
+        let is_closed = state.is_done();
         if !is_closed && state.launch.is_some() {
             return Ok(None);
         }

@@ -2,7 +2,7 @@
 //! a status need not go through the lane's whole history.
 
 use anyhow::Result;
-use wave_engine::{LAUNCHER, Record, Status};
+use wave_engine::{Record, Status};
 
 use super::panel::{self, Choice};
 use super::{docs, inquiry};
@@ -20,9 +20,7 @@ pub(crate) fn question(desk: &Desk, is_closed: bool) -> Result<Option<Record>> {
     if prefixes.is_empty() {
         return Ok(None);
     }
-    let is_ours = |it: &Record| {
-        it.agent_id == LAUNCHER && prefixes.iter().any(|prefix| it.id.starts_with(prefix))
-    };
+    let is_ours = |it: &Record| prefixes.iter().any(|prefix| inquiry::is_of(prefix, it));
     let questions = desk.store.questions(&desk.scope.lane)?.into_iter().filter(is_ours);
     let latest = questions.max_by_key(|it| it.created_at);
     let is_in_the_way = |it: &Record| if is_closed { it.wave == wave } else { it.wave < wave };

@@ -82,6 +82,11 @@ pub(super) fn read<C: std::str::FromStr>(answer: &Answer) -> Option<(C, &str)> {
     Some((word.parse().ok()?, remark.trim()))
 }
 
+/// Whether the launcher asked this for the review whose ids have this prefix.
+pub(super) fn is_of(prefix: &str, question: &Record) -> bool {
+    question.agent_id == LAUNCHER && question.id.starts_with(prefix)
+}
+
 /// Moves the launcher's questions whose ids have this prefix to `status`, where they are `chosen`.
 pub(crate) fn retire(
     repo: &Repo,
@@ -90,7 +95,7 @@ pub(crate) fn retire(
     status: Status,
     chosen: impl Fn(&Record) -> bool,
 ) -> Result<()> {
-    let is_ours = |it: &&Record| it.agent_id == LAUNCHER && it.id.starts_with(prefix);
+    let is_ours = |it: &&Record| is_of(prefix, it);
     let questions = repo.store()?.questions(lane)?;
     for record in questions.iter().filter(is_ours).filter(|it| it.status != status && chosen(it)) {
         let scope = Scope { lane: lane.into(), wave: record.wave };

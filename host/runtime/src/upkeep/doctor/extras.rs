@@ -9,7 +9,7 @@ use crate::upkeep::lanes::Surveyed;
 use crate::{Repo, receipt, vault};
 
 pub(super) fn examine(repo: &Repo, lanes: &[Surveyed], report: &mut Draft) {
-    let may_run_git = || programs::is_trusted(repo.root(), "git");
+    let may_run_git = programs::is_trusted(repo.root(), "git");
     for Surveyed { lane, .. } in lanes {
         let mut add = |severity, error: anyhow::Error, hint| {
             report.add(severity, Area::Config, format!("{error:#}"), hint);
@@ -22,10 +22,7 @@ pub(super) fn examine(repo: &Repo, lanes: &[Surveyed], report: &mut Draft) {
         if let Err(error) = receipt::find_key(repo, lane) {
             add(Severity::Error, error, "name a key that this machine has");
         }
-        if lane.vault_integration.enabled
-            && may_run_git()
-            && let Some((error, level)) = vault::obstacle(repo, lane)
-        {
+        if may_run_git && let Some((error, level)) = vault::obstacle(repo, lane) {
             let is_strict = level == Enforcement::Strict;
             let severity = if is_strict { Severity::Error } else { Severity::Warning };
             add(severity, error, "`wave vault mirror --dry-run` then passes");
